@@ -25,6 +25,8 @@ def _text(name: str, text: str, catalog: engine.Catalog) -> str:
     kind = spec.type if (spec := catalog.fields.get(name)) else ""
     if kind == "boolean":
         return _ANSWERS.get(text, text)
+    if kind == "enum":
+        return text.replace("_", " ")
     return amount(text) if kind == "number" and is_money(name) else text
 
 

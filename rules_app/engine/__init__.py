@@ -23,13 +23,14 @@ from .analysis.samples import sample
 from .analysis.unknown_keys import unknown_keys_in
 from .cel.expressions import Expression, ExpressionError
 from .cel.functions import local_time
-from .compile.actions import BUILT_IN_ACTIONS, Action, demands
+from .compile.actions import BROWSER, BUILT_IN_ACTIONS, Action, demands
 from .compile.catalog import Catalog
 from .compile.citations import Citer, citing_parts, prechecks_of, without_policy
 from .compile.conditions import cell_words, condition_words, value_words
 from .compile.display import in_quotes, in_words, readable
 from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
+from .compile.scenarios import Scenario
 from .compile.scoring import ScoreRow, why_no_signal
 from .compile.value_tables import ValueRow, ValueTable, field_of, unused_row_ids, value_type
 from .edit.merges.lists import moved

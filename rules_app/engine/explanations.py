@@ -1,6 +1,6 @@
 """Sentences that explain a decision without any field's value, and the badge of an action's level."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +37,8 @@ def level_of(action: Action) -> Level | None:
     return None if action.built_in else Level(action.spec.level, level_tone(action.effect, action.requires))
 
 
-def explain(rulebook: Rulebook, evaluation: Evaluation) -> str:
+def explain(rulebook: Rulebook, evaluation: Evaluation, field_name: Callable[[str], str] = str) -> str:
+    """`field_name` gives the words for a field that has no value."""
     decision = evaluation.decision
     rule = rulebook.rules_by_id.get(decision.rule)
     name = f", “{rule.spec.name}”," if rule and rule.spec.name else ""
@@ -49,9 +50,10 @@ def explain(rulebook: Rulebook, evaluation: Evaluation) -> str:
         return f"{subject} matches, but a precheck of {label} fails, so nothing runs."
     if not decision.lacks_value:
         return f"{subject} matches: {_consequence(decision, label)}."
-    names = ", ".join(decision.missing)
-    cause = f"there is no value for {names}"
+    cause = f"there is no value for {', '.join(map(field_name, decision.missing))}"
     if decision.reason == "state_unavailable":
+        unread = {name for name, gap in evaluation.facts.gaps.items() if gap.unavailable}
+        names = ", ".join(field_name(name) for name in decision.missing if name in unread)
         cause = f"live state could not be read{f' for {names}' if names else ''}"
     if decision.outcome == "ask":
         return f"{subject} has to wait, because {cause}. The customer is asked, and nothing runs."

@@ -15,10 +15,13 @@ UNREAD = "state could not be read"
 
 @dataclass(frozen=True)
 class SequenceStep:
-    """One action with its values. An action that is not a sequence counts as a single step."""
+    """One action with its values. An action that is not a sequence counts as a single step.
+
+    Its `label` is only wording, so another one does not make it another step.
+    """
 
     action: str
-    label: str
+    label: str = field(compare=False)
     params: Data
     shown: Data
     tool: str | None

@@ -39,10 +39,14 @@ def labels_of(agent: Agent, version: Version | None) -> Labels:
         rulebook = rulebook_of(version)
     except engine.InvalidRulebook:  # The record must stay readable, whatever became of the version.
         return Labels(agent.name)
+    return labels_in(rulebook, agent.name)
+
+
+def labels_in(rulebook: engine.Rulebook, agent_name: str = "") -> Labels:
     catalog = rulebook.catalog
     questions = {f"ASK_{name.upper()}": f"Ask for {catalog.label_of(name)}" for name in catalog.user_fields}
     return Labels(
-        agent.name,
+        agent_name,
         rules={rule.id: rule.spec.name for rule in rulebook.rules},
         actions={name: _BUILT_IN.get(name) or catalog.action_label(name) for name in catalog.actions}
         | questions

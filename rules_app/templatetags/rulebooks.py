@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 from django import template
 
 from rules_app import engine, formats
+from rules_app.authoring.editor.scenario_words import scenario_parts
 from rules_app.authoring.review.summary import Summary, summarize
 from rules_app.authoring.rollout.views import CanaryForm
 from rules_app.authoring.versions.drafts import approvers
@@ -18,6 +19,7 @@ from rules_app.store.agents import approvals_needed, has_one_user
 
 register = template.Library()
 register.filter(labelled)
+register.filter(scenario_parts)
 
 
 @register.simple_tag(takes_context=True)

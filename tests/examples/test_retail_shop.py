@@ -60,10 +60,10 @@ def test_a_read_runs_at_once_and_changes_nothing(desk, customer, intent, entitie
     assert desk.shop.effects == []
 
 
-def test_a_stranger_can_do_nothing_but_identify_themselves(desk):
+def test_a_stranger_reaches_nothing_of_the_shop_but_the_search_for_themselves(desk):
     intents = desk.rulebook.catalog.intents
     unrefused = {intent for intent in intents if desk.decide(None, intent).decision.reason != "refused"}
-    assert unrefused == {"find_user_id_by_email", "find_user_id_by_name_zip"}
+    assert unrefused == {"find_user_id_by_email", "find_user_id_by_name_zip", "calculate", "think"}
 
 
 def test_the_order_is_asked_for_before_the_reason(desk):

@@ -67,6 +67,22 @@ def report(gate, answer, step, status="succeeded"):
     return gate.send(f"requests/{answer['request_id']}/executions", {"status": status, "step": step})
 
 
+def test_a_step_with_no_name_is_put_in_words_and_a_hold_that_has_its_id_still_confirms(
+    db, shop_server, shop, monkeypatch
+):
+    document = recall_desk()
+    del document["actions"]["ACT_STOP"]["name"]
+    connect("shop", shop_server.url)
+    gate = Gate(publish(document))
+    with monkeypatch.context() as released:
+        released.setattr(engine.Action, "label", property(lambda action: action.spec.name or action.name))
+        stored = gate.decide("recall", {"order_id": "A1001"}, execute=True)
+    assert stored["reply"].startswith("Please confirm: ACT_STOP, then Refund an order")
+    asked = gate.decide("recall", {"order_id": "A1001"}, execute=True, conversation_id="another")
+    assert asked["reply"].startswith("Please confirm: Stop, then Refund an order")
+    assert gate.confirm(stored)["status"] == "succeeded"
+
+
 def test_one_yes_runs_every_step_in_order_each_checked_and_logged(gate, shop, desk):
     writes, done = Writes(shop), recall(gate)
     assert progress(done) == ("succeeded", ["succeeded", "succeeded"])

@@ -31,9 +31,11 @@ def test_with_no_key_an_order_is_returned_in_chinese_and_in_english(install, new
     page = sign_in(new_page(), url, "admin", re.search(r"Password: (\S+)", printed)[1])
     for order, messages in RETURNS.items():
         page.goto(f"{url}/agents/order-assistant/v/1/chat/")
-        page.get_by_label("customer_id").fill("lin")
-        for message, shown in zip(messages, (*QUESTIONS[order], "was not run"), strict=True):
+        for message, shown in zip(messages, (*QUESTIONS[order], "[sample return id]"), strict=True):
             expect(chat(page, message)).to_contain_text(shown)
+        expect(page.locator(".trace:visible")).to_contain_text("was not run")
+        page.locator(".turn").nth(1).click()
+        expect(page.locator(".trace:visible")).to_contain_text("is held until the customer confirms")
 
         with api(url, "order-assistant", key) as gate:
             body = {"conversation_id": order, "context": {"customer_id": "lin"}}
@@ -51,9 +53,13 @@ def test_with_no_key_an_order_is_returned_in_chinese_and_in_english(install, new
 def test_a_conversation_is_compared_and_saved_and_an_evaluation_teaches(live_server, new_page, draft):
     page = sign_in(new_page(), live_server.url + draft.url("chat"), "ada")
     page.get_by_label("Side by side with").select_option("1")
-    page.get_by_label("Set the state by hand").check()
-    page.get_by_label("status", exact=True).select_option("paid")
+    page.get_by_role("button", name="I want a refund, A1001").click()
+    expect(page.locator(".trace")).to_contain_text("No rule matches")
+    page.get_by_text("Change the customer").click()
+    page.get_by_label("Status", exact=True).select_option("paid")
     expect(chat(page, "please refund A1001").locator(".side")).to_contain_text(["Shall I refund 20"] * 2)
+    page.get_by_role("button", name="Yes", exact=True).click()
+    expect(page.locator(".turn").last).to_contain_text("Order A1001 is refunded.")
     page.get_by_label("Name of the scenario").fill("A plain refund")
     press(page, "Save as a scenario")
     expect(page.locator("#saved")).to_contain_text("Saved the scenario")

@@ -14,7 +14,7 @@ def test_a_runs_page_follows_it_live_and_takes_the_confirmation(live_server, new
         page = sign_in(new_page(), f"{live_server.url}/agents/desk/runs/", "bo")
         press(page, "Start a run")
         page.get_by_label("Goal").fill("Shred my plans, and read the rest")
-        page.get_by_label("user_id").fill("u1")
+        page.get_by_label("User id").fill("u1")
         press(page, "Start")
         expect(page.get_by_text("Working…")).to_be_visible()
         run_jobs()

@@ -71,8 +71,8 @@ def write_the_rules(page):
 
 
 def simulate(page, order):
-    page.get_by_label("order_id", exact=True).fill(order)
-    page.get_by_label("customer_id", exact=True).fill("ada")
+    page.get_by_label("Order id", exact=True).fill(order)
+    page.get_by_label("Customer id", exact=True).fill("ada")
     press(page, "Simulate")
 
 
@@ -89,7 +89,7 @@ def test_the_tutorial_leads_from_nothing_to_a_gated_call_in_the_trail(install, n
 
     follow(page, "Simulator")
     page.get_by_label("Read live state").check()
-    expect(page.get_by_label("total", exact=True)).to_be_hidden()
+    expect(page.get_by_label("Total", exact=True)).to_be_hidden()
     simulate(page, "A1")
     expect(page.locator("#explanation")).to_contain_text("held until the customer confirms")
     simulate(page, "A2")

@@ -11,12 +11,12 @@ REASON = "found a better price"
 def simulate(page):
     follow(page, "Simulator")
     page.get_by_label("Intent", exact=True).select_option("cancel_pending_order")
-    expect(page.get_by_label("reason", exact=True)).to_be_visible()
+    expect(page.locator('[name="field:reason"]')).to_be_visible()
     page.get_by_label("Read live state").check()
     expect(page.get_by_text("The state is")).to_be_hidden()
     expect(page.get_by_label("Read live state")).to_be_focused()
     for field, value in {"order_id": "#R1001", "reason": REASON, "customer_id": "nora_quill"}.items():
-        page.get_by_label(field, exact=True).fill(value)
+        page.locator(f'[name="field:{field}"]').fill(value)
     press(page, "Simulate")
 
 

@@ -88,7 +88,7 @@ def test_a_scenario_is_saved_as_its_inputs_show_it(opens, draft):
     name.fill("Mine")
     press(ada, "Save as a scenario")
     expect(ada.locator("#saved")).to_contain_text("Saved the scenario")
-    ada.get_by_label("order_id", exact=True).fill("A1009")
+    ada.get_by_label("Order id", exact=True).fill("A1009")
     press(ada, "Save as a scenario")
     expect(ada.locator("#saved")).to_contain_text("An input has changed")
     press(ada, "Simulate")

@@ -24,6 +24,13 @@ class Report:
     task: Task
     waiting: Action | None
     shown: Data
+    rulebook: engine.Rulebook
+
+    @property
+    def held(self) -> Data | None:
+        """The action that waits, as it is shown."""
+        actions = (action for step in self.shown["steps"] for action in step["actions"])
+        return next((action for action in actions if action["status"] in WAITING), None)
 
     @property
     def status(self) -> str:
@@ -64,7 +71,7 @@ def report_on(run: Run) -> Report:
         "steps": [_masked(step, mask) for step in steps],
     }
     waiting = next((action for action in actions if action.status in WAITING), None)
-    return Report(run, task, waiting, shown)
+    return Report(run, task, waiting, shown, rulebook)
 
 
 def goals_of(runs: Sequence[Run]) -> list[str]:
@@ -88,20 +95,29 @@ def _masked(step: Step, mask: Mask) -> Data:
         "next_goal": mask.apply(step.next_goal),
         "failure": mask.apply(step.failure),
         "tokens": sum(one[key] for one in step.attempts for key in USAGE[:3]),
-        "actions": [] if step.failure else [_masked_action(action, mask) for action in step.actions],
+        "actions": [] if step.failure else [_masked_action(action, step, mask) for action in step.actions],
     }
 
 
-def _masked_action(action: Action, mask: Mask) -> Data:
+def _masked_action(action: Action, step: Step, mask: Mask) -> Data:
     return {
         "request_id": action.request_id if action.decision else None,
         "name": mask.apply(action.name),
         "arguments": mask.by_name(action.arguments),
+        "described": mask.by_name(_described(action.arguments, step.page)),
         "status": action.status or "proposed",
         **{key: action.decision.get(key) for key in ("rule", "reason", "missing")},
         "worked": action.worked,
         **{key: mask.apply(getattr(action, key)) for key in ("reply", "note", "result")},
     }
+
+
+def _described(arguments: Data, page: Data | None) -> Data:
+    """The arguments, with an element's words on the page that the model saw in place of its number."""
+    for one in (page or {}).get("elements", ()):
+        if one["element"] == arguments.get("element"):
+            return arguments | {"element": f"“{one['label']}”" if one.get("label") else "one with no label"}
+    return arguments
 
 
 def _brief(step: Data) -> Data:

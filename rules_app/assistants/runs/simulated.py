@@ -14,6 +14,7 @@ from rules_app.gate.run_state import run_variable
 from rules_app.gate.screen import Proposal
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.simulation.decisions import Simulation, really_read
+from rules_app.gate.simulation.results import sample_result
 from rules_app.gate.states import Status
 from rules_app.models import Run
 
@@ -26,6 +27,7 @@ class SimulatedBackend:
     def __init__(self, run: Run, rulebook: engine.Rulebook, steps: list[Step]) -> None:
         self._run, self._task, self._steps = run, Task.of(run), steps
         self.rulebook = rulebook
+        self._is_sample = False
 
     def decide(self, action: Action, proposal: Proposal) -> None:
         run, past = self._run, self._past()
@@ -52,6 +54,8 @@ class SimulatedBackend:
             notes = [f"It would wait for {requires}." if requires else "", ending.note or action.note]
             action.note = " ".join(filter(None, notes))
         action.update_from(case, status)
+        if plan.action and self._is_sample:
+            action.result = None  # A sample only words the reply. The model must not build on it.
         if case.instruction.steps:
             action.decision = action.decision | {"steps": case.statuses_of_steps(status)}
 
@@ -71,7 +75,8 @@ class SimulatedBackend:
             read = Status.FAILED if result is None else Status.SUCCEEDED, result
         was_read = read and not case.instruction.effect
         action.note = "It has no effect, so it was really read." if was_read else "It was only simulated."
-        return read or (Status.SUCCEEDED, None)
+        self._is_sample = not read
+        return read or (Status.SUCCEEDED, sample_result(catalog, case, Status.SUCCEEDED, {}))
 
     def _past(self) -> list[tuple[int, bool, Data]]:
         """For each action so far: its step, whether it has an effect, and its entry in `history`."""

@@ -16,6 +16,7 @@ from rules_app.gate.states import Conflict, Status
 from rules_app.integrations.providers.services import endpoints
 from rules_app.models import Agent, Request, Run, Version
 from rules_app.store.access import PageRequest, agent_page, paginate, require
+from rules_app.store.labels import labels_in
 from rules_app.store.versions import rulebook_of
 
 from .lifecycle import start_run, stop_run
@@ -107,6 +108,7 @@ def run_page(request: PageRequest, agent: Agent, run_id: UUID) -> HttpResponse:
     for step in report.shown["steps"]:
         step["screenshots"] = [shot for shot in screenshots if shot.step == step["number"]]
     context = {"run": run, "report": report, "state": state, "is_mine": _is_mine(request, run)} | report.shown
+    context |= {"catalog": report.rulebook.catalog, "labels": labels_in(report.rulebook)}
     template = "assistants/runs/progress.html" if request.htmx else "assistants/runs/page.html"
     return render(request, template, context)
 

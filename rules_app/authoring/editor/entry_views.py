@@ -17,6 +17,7 @@ from rules_app.integrations.connections.services import connections_for
 from rules_app.models import Entry, Version
 from rules_app.shared_forms import seen_in, shared_form
 from rules_app.store.access import PageRequest, agent_page, require
+from rules_app.store.labels import labels_in
 from rules_app.store.versions import analysis_of, excerpt, rulebook_of
 
 from .edits import InvalidEdit, state_of
@@ -219,7 +220,9 @@ def _list_url(version: Version, entry: Entry) -> str:
 def _failures(version: Version, section: str, count: int) -> list[Any]:
     """For each entry of the section, its failures. Only scenarios and invariants can have any."""
     if section == "scenarios":
-        return [result.failures for result in rulebook_of(version).run_scenarios()]
+        rulebook = rulebook_of(version)
+        in_labels = labels_in(rulebook).in_text
+        return [list(map(in_labels, result.failures)) for result in rulebook.run_scenarios()]
     if section == "invariants" and count:
         findings = [check for check in analysis_of(version).blocking if check.kind != "scenario"]
         return [

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from audit_app.display.filters import outcome_words, spaced
 from audit_app.display.plurals import counted
 from rules_app import engine
 from rules_app.authoring.grid.columns import SOURCES
 from rules_app.models import Entry
-from rules_app.store.versions import Data
+from rules_app.store.versions import rulebook_of
 
 from .forms.field import TYPES
 from .forms.simple import WRITERS
+from .scenario_words import expected_words, intent_words
 
 Line = list[str | engine.Level | None]
 
@@ -88,23 +88,9 @@ def _invariant(entry: Entry, catalog: engine.Catalog) -> Line:
 
 def _scenario(entry: Entry, catalog: engine.Catalog) -> Line:
     if turns := entry.data.get("turns"):
-        intents = dict.fromkeys(_intent_of(turn.get("given", {}), catalog) for turn in turns)
+        intents = dict.fromkeys(intent_words(turn, catalog) for turn in turns)
         return [", ".join(filter(None, intents)), f"A conversation, with {counted(len(turns), 'decision')}"]
-    expect = entry.data["expect"]
-    wording: dict[str, Callable[[str], str]]
-    wording = {
-        "outcome": outcome_words,
-        "action": catalog.action_label,
-        "reason": spaced,
-        "rule": "rule {}".format,
-    }
-    wanted = [word(expect[key]) for key, word in wording.items() if expect.get(key)]
-    return [_intent_of(entry.data.get("given", {}), catalog), ", ".join(wanted)]
-
-
-def _intent_of(given: Data, catalog: engine.Catalog) -> str:
-    name = engine.show_value(given.get("intent") or (given.get("facts") or {}).get("intent") or "")
-    return catalog.intent_label(catalog.aliases.get(name, name))
+    return [intent_words(entry.data, catalog), expected_words(entry.data, rulebook_of(entry.version))]
 
 
 def _finding_kind(entry: Entry, catalog: engine.Catalog) -> Line:

@@ -20,7 +20,13 @@ def read_labelled(source: str, catalog: engine.Catalog) -> list[tuple[str, str]]
     """Returns each message with its intent, or "" for none. Raises `Refused` with every invalid line."""
     source = source.lstrip("\ufeff")
     labelled, problems = [], []
-    names = {name.casefold(): intent for name, intent in catalog.aliases.items()}
+    labels = [catalog.intent_label(intent).casefold() for intent in catalog.intents]
+    names = {
+        label: intent
+        for label, intent in zip(labels, catalog.intents, strict=True)
+        if labels.count(label) == 1 and label != NO_INTENT
+    }
+    names |= {name.casefold(): intent for name, intent in catalog.aliases.items()}
     for number, row in _json_lines(source) if source.lstrip().startswith("{") else _rows(source):
         try:
             if isinstance(row, engine.InvalidValue):

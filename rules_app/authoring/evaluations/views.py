@@ -69,10 +69,12 @@ def evaluations(request: PageRequest, version: Version) -> HttpResponse:
 @agent_page()
 def evaluation(request: PageRequest, version: Version, evaluation_id: int) -> HttpResponse:
     found = get_object_or_404(with_figures(version.evaluations.all()), pk=evaluation_id)
-    examples = {name: spec.examples for name, spec in excerpt(version).catalog.intents.items()}
+    catalog = excerpt(version).catalog
+    examples = {name: spec.examples for name, spec in catalog.intents.items()}
     page = paginate(request, misses(found), 100)
     context = {
         "evaluation": found,
+        "intents": {name: catalog.intent_label(name) for name in catalog.intents},
         "gauges": gauges(found),
         "confusions": confusions(found),
         "page": page,

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
+from audit_app.display.labels import Labels
 from rules_app import engine, language
 from rules_app.assistants.conversations.flow import Turn, converse
 from rules_app.assistants.conversations.interpretation import Interpretation
@@ -18,12 +20,16 @@ from rules_app.gate.replies import HANDED_OFF, REPLIES
 from rules_app.gate.screen import Proposal
 from rules_app.gate.sensitive import mask_for
 from rules_app.gate.simulation.decisions import Simulation, really_read
+from rules_app.gate.simulation.results import sample_result
 from rules_app.gate.states import Status
+from rules_app.labels import labelled
 from rules_app.language.replies.rewording import Phrased
 from rules_app.models import Agent, Request
+from rules_app.store.labels import labels_in
 from rules_app.store.versions import Data
 
 from .decisions import SimulatedDecision, as_scenario
+from .samples import sample_subject
 
 
 @dataclass
@@ -51,7 +57,7 @@ class Chat:
 @dataclass(frozen=True)
 class ChatOptions:
     """What the author chose: context and state in `line`, and the `status` and `result` to assume for
-    actions.
+    actions. With no `result`, each action answers with a sample.
     """
 
     line: Data
@@ -62,21 +68,32 @@ class ChatOptions:
 
 @dataclass
 class Exchange:
-    """What the page shows of one turn."""
+    """What the page shows of one turn. `asked` is the field that its reply asks for, if any."""
 
+    rulebook: engine.Rulebook
     turn: Turn
     run: SimulatedDecision | None = None
     note: str = ""
     attempts: list[Data] = field(default_factory=list)
     waiting: str = ""
+    asked: str = ""
+
+    @cached_property
+    def labels(self) -> Labels:
+        return labels_in(self.rulebook)
 
     @property
-    def evidence(self) -> list[tuple[str, Any, str | None]]:
+    def evidence(self) -> list[tuple[str, str, str | None]]:
+        """Each value that was understood: its label, its text, and the words that it was taken from."""
         interpretation = self.turn.interpretation
         if interpretation is None:
             return []
         quotes = interpretation.understanding.quotes
-        return [(name, value, quotes.get(name)) for name, value in interpretation.entities.items()]
+        return [
+            (label, text, quotes.get(name))
+            for name, value in interpretation.entities.items()
+            for label, text in labelled({name: value}, self.rulebook.catalog)
+        ]
 
     @property
     def dropped(self) -> list[tuple[str, str]]:
@@ -94,7 +111,8 @@ def say(
 ) -> Exchange:
     """Take one turn, and update `chat`. Raises `engine.InvalidInput`."""
     if chat.handed_off:
-        return Exchange(Turn(chat.last | {"reply": HANDED_OFF}), note="Staff have this conversation now.")
+        turn = Turn(chat.last | {"reply": HANDED_OFF})
+        return Exchange(rulebook, turn, note="Staff have this conversation now.")
     memory = Memory(**chat.memory)
     backend = SimulatedBackend(agent, rulebook, chat, options, message, memory)
     turn = converse(backend, rulebook, memory, message, model)
@@ -102,7 +120,8 @@ def say(
     waiting = names_of(
         rulebook, [Interpretation.from_data(one, rulebook.catalog) for one in memory.queue], "en"
     )
-    return Exchange(turn, backend.run, backend.note, model.attempts if model else [], waiting)
+    attempts = model.attempts if model else []
+    return Exchange(rulebook, turn, backend.run, backend.note, attempts, waiting, memory.asked or "")
 
 
 class SimulatedBackend:
@@ -229,7 +248,8 @@ class SimulatedBackend:
     def _carry_out(
         self, request: str, simulation: Simulation, case: Case, ruling: Ruling, turn: Data
     ) -> Answer:
-        chat, ending = self._chat, simulation.carry_out(case, ruling, self._pretend)
+        pretend = partial(self._pretend, case, engine.inputs_read(ruling.evaluation)["state"])
+        chat, ending = self._chat, simulation.carry_out(case, ruling, pretend)
         self.note = f"{self.note} {ending.note}".strip()
         if case.progress.withheld:
             self.note += " Its result names a second customer, so it is withheld."
@@ -241,14 +261,22 @@ class SimulatedBackend:
         chat.history, chat.handed_off = [*chat.history, *ending.history], ending.hands_off
         return self._answer(request, case, ending.status)
 
-    def _pretend(self, step: SequenceStep) -> tuple[str, Any]:
+    def _pretend(self, case: Case, state: Data, step: SequenceStep) -> tuple[str, Any]:
         options, catalog = self._options, self._rulebook.catalog
         read = really_read(self._agent, catalog, step) if options.live else None
         ended = "had an unknown outcome" if options.status == Status.UNKNOWN else options.status
         how = f"was not run. The simulator assumes that it {ended}"
+        result = options.result
+        if not read and result is None:
+            result = sample_result(catalog, case, options.status, state, self._customer_in(case))
+            how += "" if result is None else ", with a sample as its result"
         how = "has no effect, so it was really read" if read else how
         self.note = f"{self.note} “{catalog.actions[step.action].label}” {how}.".strip()
-        return read or (options.status, options.result)
+        return read or (options.status, result)
+
+    def _customer_in(self, case: Case) -> Any:
+        known = case.call.context.get(self._rulebook.catalog.subject or "")
+        return sample_subject(self._rulebook) if known in (None, "") else known
 
     def _new_id(self) -> str:
         return f"simulated-{len(self._chat.answers) + 1}"

@@ -1,7 +1,8 @@
 """The chat page. The conversation is kept in the page, encrypted, so none of it is stored on the server."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.http import HttpResponse
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from rules_app import engine
 from rules_app.errors import Refused, refuse_if_invalid
-from rules_app.gate.simulation.inputs import SituationForm, sample_texts, texts_of
+from rules_app.gate.simulation.inputs import SituationForm, texts_from, texts_of
 from rules_app.integrations.providers.services import configured_model, endpoints
 from rules_app.models import Version
 from rules_app.models.encryption import WrongKey, decrypt, encrypt
@@ -18,9 +19,15 @@ from rules_app.store.access import PageRequest, agent_page, require
 from rules_app.store.versions import Data, rulebook_of
 
 from .chat import Chat, ChatOptions, say
+from .decisions import relevant_names
+from .samples import sample_customers
 from .views import save_and_report, wants_live
 
 MAX_TURNS = 50
+# With more state fields than this, only those of an opener's intent are in view.
+MAX_STATE_INPUTS = 12
+
+Item = TypeVar("Item")
 
 
 class ChatForm(forms.Form):
@@ -39,13 +46,24 @@ class ChatForm(forms.Form):
 
 @agent_page()
 def chat(request: PageRequest, version: Version) -> HttpResponse:
-    """Show the page. A POST renders only the inputs again, after a switch between typed and live state."""
+    """Show the page. A POST renders only the inputs: for an opener, or for the other kind of state."""
     rulebook = rulebook_of(version)
     live = wants_live(request) if request.method == "POST" else request.may["read_live_state"]
-    samples = sample_texts(rulebook, rulebook.catalog.fields, keep=("context", "state"))
+    customers = sample_customers(rulebook)
+    customer = _numbered(customers, request.GET.get("customer")) or next(iter(customers), None)
+    texts = texts_from(customer.line if customer else {}, rulebook.catalog) | texts_of(request.POST)
+    state = [name for name, spec in rulebook.catalog.fields.items() if spec.source == "state"]
+    first = state if len(state) <= MAX_STATE_INPUTS else []
+    if customer and (opener := _numbered(customer.openers, request.POST.get("opener"))):
+        texts, live = texts_from(opener.line, rulebook.catalog), False
+        first = first or relevant_names(rulebook, opener.intent)
+    elif live:
+        texts.pop("now", None)  # An opener's time would misjudge today's state.
     others = request.agent.versions.exclude(pk=version.pk).exclude(status="discarded")
     context = {
-        "form": _inputs(samples | texts_of(request.POST), rulebook.catalog, live=live),
+        "form": _inputs(texts, rulebook.catalog, first, live=live),
+        "customers": customers,
+        "customer": customer,
         "live": live,
         "others": others.order_by("-number")[:30],
         "models": [endpoint.name for endpoint in endpoints()],
@@ -75,6 +93,10 @@ def save(request: PageRequest, version: Version) -> HttpResponse:
         raise Refused("No message of this conversation has been decided by the rules yet.")
 
     return save_and_report(request, version, scenario)
+
+
+def _numbered(items: Sequence[Item], number: str | None) -> Item | None:
+    return {str(n): item for n, item in enumerate(items, 1)}.get(number or "")
 
 
 def _take_turn(request: PageRequest, version: Version) -> Data:
@@ -113,5 +135,7 @@ def _chats(request: PageRequest, versions: list[Version]) -> list[Chat]:
         raise Refused("This conversation began with other versions. Start again.") from None
 
 
-def _inputs(texts: dict[str, str], catalog: engine.Catalog, *, live: bool) -> SituationForm:
-    return SituationForm(texts, catalog, [*catalog.fields, *catalog.lookups], live=live, spoken=True)
+def _inputs(
+    texts: dict[str, str], catalog: engine.Catalog, first: Sequence[str] = (), *, live: bool
+) -> SituationForm:
+    return SituationForm(texts, catalog, first, live=live, spoken=True)

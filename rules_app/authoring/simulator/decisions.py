@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from audit_app.display.labels import Labels
 from rules_app import engine
 from rules_app.authoring.editor.edits import lock_open
 from rules_app.authoring.editor.entries import save_entry
@@ -18,8 +19,23 @@ from rules_app.gate.screen import Proposal, screen
 from rules_app.gate.sensitive import masked_case
 from rules_app.gate.simulation.decisions import Simulation
 from rules_app.gate.states import Status
+from rules_app.labels import labelled
 from rules_app.models import Agent, Entry, Version
+from rules_app.store.labels import labels_in
 from rules_app.store.versions import Data
+
+MAX_PASSED_OVER = 5
+
+
+@dataclass(frozen=True)
+class CellTest:
+    """One cell of a rule in words, with the value that it met. `mark` is as in a trace."""
+
+    rule: str
+    field: str
+    wanted: str
+    value: str
+    mark: str
 
 
 @dataclass(frozen=True)
@@ -38,7 +54,39 @@ class SimulatedDecision:
 
     @property
     def explanation(self) -> str:
-        return f"{engine.explain(self.rulebook, self.evaluation)} {self.obstacle}".strip()
+        label_of = self.rulebook.catalog.label_of
+        said = engine.explain(self.rulebook, self.evaluation, lambda name: f"“{label_of(name)}”")
+        return f"{said} {self.labels.in_text(self.obstacle)}".strip()
+
+    @property
+    def why(self) -> str:
+        """Why a value is missing, if there is more to say than the explanation does."""
+        why = self.evaluation.why
+        is_said = any(why == f"{name} has no value" for name in self.evaluation.decision.missing)
+        return "" if is_said else self.labels.in_text(why)
+
+    @property
+    def labels(self) -> Labels:
+        return labels_in(self.rulebook)
+
+    @property
+    def tests(self) -> list[CellTest]:
+        """Why the last few rules of this intent were passed over, and then the deciding rule's cells."""
+        decided_by, passed_over = self.evaluation.decision.rule, list[CellTest]()
+        for step in engine.trace_rules(self.rulebook.rules, self._reading):
+            if step.rule.id == decided_by:
+                own = [self._test(step.rule, *cell) for cell in step.cells.items() if cell[0] != "intent"]
+                return passed_over[-MAX_PASSED_OVER:] + own
+            missed = next((name for name, mark in step.cells.items() if mark == "miss"), "intent")
+            if missed != "intent" and step.rule.applies_to(self._reading.values.get("intent") or ""):
+                passed_over.append(self._test(step.rule, missed, "miss"))
+        return passed_over[-MAX_PASSED_OVER:]
+
+    def _test(self, rule: engine.Rule, name: str, mark: str) -> CellTest:
+        catalog, value = self.rulebook.catalog, self.evaluation.facts.field_values().get(name)
+        texts = ["no value"] if value is None else [text for _, text in labelled({name: value}, catalog)]
+        wanted = engine.cell_words(catalog, name, rule.cells[name], most=4).removeprefix("is ")
+        return CellTest(rule.spec.name or rule.id, catalog.label_of(name), wanted, ", ".join(texts), mark)
 
     @property
     def tone(self) -> str:
@@ -54,13 +102,14 @@ class SimulatedDecision:
         return traced_grid(self.rulebook, self._reading, self.evaluation.decision.rule)
 
     @property
-    def deciding_row(self) -> TracedGrid:
-        return traced_grid(self.rulebook, self._reading, self.evaluation.decision.rule, most=1)
-
-    @property
     def _reading(self) -> engine.Reading:
         facts = self.evaluation.facts
         return engine.Reading(facts.values, facts.gaps, {}, facts.rows)
+
+    @property
+    def values(self) -> list[tuple[str, str]]:
+        """The action's parameters, by label."""
+        return labelled(self.expectation.get("params", {}), self.rulebook.catalog)
 
     @property
     def expectation(self) -> Data:

@@ -31,16 +31,22 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
     texts = texts_of(request.POST) or texts_from(opened, rulebook.catalog)
     intents, live = rulebook.intent_names, wants_live(request)
     intent = texts.get("intent") or next(iter(intents), "")
-    given = [key for part in ("facts", "entities", "context", "state") for key in opened.get(part) or ()]
+    given = [key for part in ("facts", "entities", "context") for key in opened.get(part) or ()]
     names = [*relevant_names(rulebook, intent), *(key for key in given if key in rulebook.catalog.reads)]
-    form = SituationForm(texts, rulebook.catalog, names, live=live)
+    reads, catalog = rulebook.reads_for(intent or None), rulebook.catalog
+    unread = {*catalog.fields, *catalog.lookups} - {*reads.names, *reads.lookups, *given}
+    form = SituationForm(texts, catalog, names, live=live, unread=unread)
     context: Data = {
         "form": form,
         "intent": intent,
-        "intents": intents,
+        "intents": [(name, catalog.intent_label(name)) for name in intents],
         "open_intents": not rulebook.catalog.intents,
         "live": live,
-        "scenarios": rulebook.scenarios,
+        "scenarios": [
+            (number, one.label)
+            for number, one in enumerate(rulebook.scenarios, 1)
+            if one.steps[-1].situation.intent == intent
+        ],
         "scenario_name": scenario.get("name") or request.POST.get("scenario_name", ""),
         "scenario_stamp": stamp_of(scenario) if scenario else request.POST.get("scenario_stamp", ""),
     }

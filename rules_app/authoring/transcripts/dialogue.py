@@ -10,6 +10,8 @@ from rules_app.authoring.grid.traced import MAX_ROWS, TracedGrid, traced_grid
 from rules_app.gate.transcripts.calls import RecordedCall, calls_in
 from rules_app.gate.transcripts.files import Transcript
 from rules_app.gate.transcripts.replay import ReplayedCall, replay
+from rules_app.labels import labelled
+from rules_app.store.labels import labels_in
 
 from .masks import as_data, mask_of
 from .replays import is_known, unread_by
@@ -24,6 +26,7 @@ class ShownCall:
     label: str
     arguments: Any
     result: Any
+    values_by_label: list[tuple[str, str]]
     verdict: str = ""
     reason: str = ""
     effect: bool = False
@@ -65,6 +68,7 @@ class Dialogue:
         everything = [call for calls, _ in tried.values() for call in calls]
         self.mask = mask_of(transcript, rulebooks.values(), everything)
         self.id, self.problem = self.mask.apply([transcript.id, problem])
+        self.labels = labels_in(rulebook)
         self.context, self.now = self.mask.by_name(transcript.context), transcript.now
 
     @cached_property
@@ -103,7 +107,14 @@ class Dialogue:
     def _call(self, index: int, call: RecordedCall) -> ShownCall:
         known = is_known(self._rulebook.catalog, call.tool)
         label = tool_label(self._rulebook, call.tool) if known else self.mask.apply(call.tool)
-        recorded = (index + 1, label, self._masked(call.arguments), self._masked(call.result))
+        arguments = self._masked(call.arguments)
+        recorded = (
+            index + 1,
+            label,
+            arguments,
+            self._masked(call.result),
+            self._by_label(call.tool, arguments),
+        )
         if not self.replayed:
             return ShownCall(*recorded)
         now, was = self.replayed[index], None
@@ -121,6 +132,16 @@ class Dialogue:
             row=self.grid(now, most=1) if now.rule else None,
             was=was,
         )
+
+    def _by_label(self, tool: str, arguments: Any) -> list[tuple[str, str]]:
+        """A call's arguments under the labels of the fields that the tool's action sends as them."""
+        catalog = self._rulebook.catalog
+        sent = (name for one in catalog.actions.values() if one.spec.tool == tool for name in one.spec.params)
+        fields = {catalog.fields[name].argument or name: name for name in sent}
+        given: dict[str, Any] = arguments if isinstance(arguments, dict) else {}
+        return [
+            pair for key, value in given.items() for pair in labelled({fields.get(key, key): value}, catalog)
+        ]
 
     def _masked(self, text: Any) -> Any:
         return self.mask.apply(as_data(text))

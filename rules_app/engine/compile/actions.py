@@ -9,10 +9,13 @@ from ..cel.expressions import Expression, ExpressionError, compile_expression
 from ..parse.document import ActionSpec, LevelSpec, Reason, RunSpec
 from ..problems import InvalidValue, Place, Problems, quote, unknown
 from .changes import StateChange, compile_changes
+from .display import readable
 from .scope import Scope
 from .templates import Template
 
 REQUIREMENTS = ("confirmation", "approval")
+# The connection that stands for a run's own browser.
+BROWSER = "browser"
 
 
 @dataclass(frozen=True)
@@ -79,13 +82,19 @@ class Action:
         """The parameters that one of its parts is sent: that part's own fields, and the rule's constants."""
         return {k: v for k, v in params.items() if k in part.spec.params or k not in self.spec.params}
 
+    @cached_property
+    def handles(self) -> tuple[str, ...]:
+        """The parameters by which the browser finds an element. They tell a person nothing."""
+        browses = self.spec.run and self.spec.run.connection == BROWSER
+        return ("element", "fingerprint") if browses else ()
+
     @property
     def label(self) -> str:
-        return self.spec.name or self.name
+        return self.spec.name or readable(self.name)
 
     @property
     def title(self) -> str:
-        """Its label in quotes, or else its name, for use in a sentence."""
+        """Its written name in quotes, or else its id, for use in a sentence to an author."""
         return f"“{self.spec.name}”" if self.spec.name else self.name
 
     @property

@@ -93,7 +93,7 @@ class Catalog:
         return (spec.label if (spec := self.intents.get(intent)) else "") or readable(intent)
 
     def action_label(self, action: str) -> str:
-        return (one.spec.name if (one := self.actions.get(action)) else "") or readable(action)
+        return one.label if (one := self.actions.get(action)) else readable(action)
 
     @cached_property
     def declared_fields(self) -> Mapping[str, FieldSpec]:

@@ -55,6 +55,10 @@ class Template:
         """The names that the text for one language shows."""
         return [self._paths[text][0] for text in placeholders(in_language(self.source, language)[1])]
 
+    def keys_of(self, name: str) -> list[tuple[str, ...]]:
+        """The keys that each placeholder follows inside a map, such as `("id",)` for `{result.id}`."""
+        return [path[1:] for path in self._paths.values() if path[0] == name]
+
     def render(self, values: Mapping[str, Any], language: str = "") -> str:
         """The text for a customer to read, with lists and objects in words."""
         return self.render_question(values, language, ())

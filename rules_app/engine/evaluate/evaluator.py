@@ -286,7 +286,7 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
     if "confirm" not in action.say:
         what = ", then ".join(step.label for step in action.steps) or action.label
         shown = {name: value for name, value in evaluation.shown.items() if value is not None}
-        details = _details(_sent(decision, catalog) | shown, catalog)
+        details = _details(_sent(decision, action, catalog) | shown, catalog)
         details = f".{details}" if details.startswith("\n") else f"{details}. "
         return f"Please confirm: {what}{details}Shall I go ahead?"
     # The customer must see every value that a model took from their words before they agree to send it.
@@ -294,7 +294,7 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
     values, reads = evaluation.facts.values | decision.params, template.reads_in(language)
     covered = {"intent", *catalog.closure(reads, known=catalog.lookups)}
     from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
-    sent = _sent(decision, catalog)
+    sent = _sent(decision, action, catalog)
     unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
     untrusted = {name for name in reads if _has_suspect_text(name, values, catalog)}
     # Long text moves to the end, so that the values which follow it stay in sight.
@@ -311,12 +311,13 @@ def _has_suspect_text(name: str, values: Mapping[str, Any], catalog: Catalog) ->
     return any(could_mislead(text) or CLOSING_QUOTE.search(text) for text in texts)
 
 
-def _sent(decision: Decision, catalog: Catalog) -> dict[str, Any]:
-    """The parameters that have a value, and the nulls that clear one."""
+def _sent(decision: Decision, action: Action, catalog: Catalog) -> dict[str, Any]:
+    """The parameters to ask about: those that have a value, and the nulls that clear one."""
     return {
         name: value
         for name, value in decision.params.items()
-        if value is not None or (name in catalog.fields and catalog.fields[name].nullable)
+        if name not in action.handles
+        and (value is not None or (name in catalog.fields and catalog.fields[name].nullable))
     }
 
 

@@ -59,6 +59,14 @@ intents:
     label: Change the default address
     description: Change the default address in the customer's profile.
     examples: [I have moved house, update my default address, change the address on my account]
+  calculate:
+    label: Calculate
+    description: The agent's calculator.
+    examples: [add these numbers up, work out this sum]
+  think:
+    label: Think
+    description: The agent's notepad.
+    examples: [make a note, note this down]
   transfer_to_human_agents:
     label: Talk to a person
     description: Pass the customer to staff. Only for a request that no other intent covers.
@@ -339,6 +347,8 @@ fields:
   country: {label: Country, description: The country., type: string, from: user, evidence: shown, ask: "Which country?", implied: country == user.address.country}
   zip: {label: Zip code, description: The zip code., type: string, from: user, evidence: shown, ask: "What is the zip code?"}
   summary: {label: Summary for staff, description: What staff should know when they take over., type: string, from: user, evidence: none, optional: true}
+  expression: {label: Sum to work out, type: string, from: user, evidence: none}
+  thought: {label: The agent's note, type: string, from: user, evidence: none}
 
   # Amounts, and the details that confirmations list.
   named_items:
@@ -590,6 +600,9 @@ actions:
       confirm: I will set your default address to {address_text}. Shall I go ahead?
       done: Your default address is changed.
       failed: Your default address could not be changed.
+  ACT_CALCULATE: {name: Calculate, level: none, params: [expression], tool: calculate}
+  ACT_THINK: {name: Think, level: none, params: [thought], tool: think}
+
   ACT_TRANSFER:
     name: Transfer to staff
     level: none
@@ -613,6 +626,16 @@ rules:
     when: {intent: find_user_id_by_name_zip}
     action: ACT_FIND_BY_NAME
     overrides: [{rule: R03, reason: This is how a customer becomes known., stamp: "b0be05d7cf35"}]
+  - id: R35
+    name: Calculate
+    when: {intent: calculate}
+    action: ACT_CALCULATE
+    overrides: [{rule: R03, reason: It reads nothing of any customer., stamp: "24ec2cfd4cf8"}]
+  - id: R36
+    name: Think
+    when: {intent: think}
+    action: ACT_THINK
+    overrides: [{rule: R03, reason: It reads nothing of any customer., stamp: "6f0a3b0aee51"}]
   - id: R03
     name: Not identified yet
     description: A user id that the customer merely states does not count.
@@ -887,6 +910,12 @@ scenarios:
   - name: A stranger can be identified by name and zip code
     given: {intent: find_user_id_by_name_zip, entities: {first_name: Nora, last_name: Quill, zip: "05601"}}
     expect: {outcome: execute, action: ACT_FIND_BY_NAME}
+  - name: The agent may work out a sum before it knows the customer
+    given: {intent: calculate, entities: {expression: 31.30 - 24.10}}
+    expect: {outcome: execute, action: ACT_CALCULATE}
+  - name: The agent may make a note before it knows the customer
+    given: {intent: think, entities: {thought: Ask for an email address first.}}
+    expect: {outcome: execute, action: ACT_THINK}
   - name: A stranger sees no order
     given: {intent: get_order_details, entities: {order_id: "#R1001"}, state: *pending}
     expect: {rule: R03, reason: refused}

@@ -127,7 +127,7 @@ actions:
     shows: [label, target_url]
     run: {connection: browser, post: /click}
     say:
-      confirm: "Shall I click “{label}” (element {element})? It leads to {target_url}, and the site may act on that."
+      confirm: "Shall I click “{label}”? It leads to {target_url}, and the site may act on that."
       done: "Clicked “{label}”."
   ACT_PRESS:
     name: Press what offers a change
@@ -136,7 +136,7 @@ actions:
     shows: [label, host, path, form_text]
     run: {connection: browser, post: /click}
     say:
-      confirm: "Shall I press “{label}” (element {element}) on {host}, at {path}? The page there says “{form_text}”."
+      confirm: "Shall I press “{label}” on {host}, at {path}? The page there says “{form_text}”."
       done: "Pressed “{label}”."
   ACT_ORDER:
     name: Place an order
@@ -145,7 +145,7 @@ actions:
     shows: [label, host, path, form_text, form_values]
     run: {connection: browser, post: /click}
     say:
-      confirm: "Shall I press “{label}” (element {element}) on {host}, at {path}? Its form says “{form_text}”. Its values: {form_values}."
+      confirm: "Shall I press “{label}” on {host}, at {path}? Its form says “{form_text}”. Its values: {form_values}."
       done: "Pressed “{label}”. The page now says: {result.page.title}."
   ACT_SEND:
     name: Send another form
@@ -154,7 +154,7 @@ actions:
     shows: [label, host, target_path, form_values]
     run: {connection: browser, post: /click}
     say:
-      confirm: "Shall I press “{label}” (element {element}) on {host}? It sends a form to {target_path}. Its values: {form_values}."
+      confirm: "Shall I press “{label}” on {host}? It sends a form to {target_path}. Its values: {form_values}."
       done: "Pressed “{label}”."
   ACT_TYPE:
     name: Type

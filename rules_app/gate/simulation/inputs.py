@@ -15,6 +15,7 @@ from rules_app.store.versions import Data
 FIELD, LOOKUP = "field:", "lookup:"
 _PARTS = {"user": "entities", "context": "context", "state": "facts"}
 _EMPTY_TEXT = '""'
+_ANSWERS = {"true": "yes", "false": "no"}
 _EXTRAS = {
     "now": ("The time", "Such as 2026-03-31 14:30. Left empty, it is now."),
     "conversation": ("The conversation", "Lines such as “stage: verified” and “turns: 2”."),
@@ -42,27 +43,29 @@ def texts_of(posted: QueryDict) -> dict[str, str]:
     return {key: posted.get(key, "") for key in posted}
 
 
-def sample_texts(
-    rulebook: engine.Rulebook, names: Iterable[str], keep: Iterable[str] | None = None
-) -> dict[str, str]:
-    """Sample inputs, from the scenario that has most of what `names` need. `keep` picks parts of its line."""
-    needed = set(rulebook.catalog.closure(names))
+def sample_texts(rulebook: engine.Rulebook, names: Iterable[str]) -> dict[str, str]:
+    """Sample inputs, from the scenario that has most of what `names` need."""
+    lines = (step.spec.given for scenario in rulebook.scenarios for step in scenario.steps)
+    return texts_from(best_sample(rulebook.catalog, lines, names), rulebook.catalog)
+
+
+def best_sample(catalog: engine.Catalog, lines: Iterable[Data], names: Iterable[str]) -> Data:
+    """The line that has most of what `names` need."""
+    needed = set(catalog.closure(names))
 
     def fit(given: Data) -> int:
         parts = [given.get(key) or {} for key in ("entities", "context", "state")]
         return sum(name in needed and value is not None for part in parts for name, value in part.items())
 
-    best = max(
-        (step.spec.given for scenario in rulebook.scenarios for step in scenario.steps), key=fit, default={}
-    )
-    return texts_from({key: best.get(key) for key in keep or best}, rulebook.catalog)
+    return max(lines, key=fit, default={})
 
 
 class SituationForm(forms.Form):
-    """Inputs for `names` and all that they are derived from.
+    """Inputs for `names` and all that they are derived from, other than through the `unread` names.
 
     With `live` it has none for state that the console can read. With `spoken` it has none for the
-    customer's values or the conversation, which come from a chat.
+    customer's values or the conversation, which come from a chat. It then has all the others, since a
+    chat may turn to any intent.
     """
 
     def __init__(
@@ -73,19 +76,23 @@ class SituationForm(forms.Form):
         *,
         live: bool,
         spoken: bool = False,
+        unread: Iterable[str] = (),
     ) -> None:
         super().__init__(data, auto_id="given-%s", label_suffix="")
         self.catalog, self.needs_samples = catalog, False
-        self.names = catalog.closure(names)
+        self.asked_for = list(names)
+        self.names = catalog.closure(
+            [*catalog.fields, *catalog.lookups] if spoken else self.asked_for, unread
+        )
         elsewhere = {"state": live, "user": spoken, "history": live, "conversation": spoken}
         for name, spec in catalog.fields.items():
             if name in self.names and name != "intent" and not elsewhere.get(spec.source):
-                self.fields[FIELD + name] = _input(name, spec)
+                self.fields[FIELD + name] = _input(catalog, name)
         for name, lookup in catalog.lookups.items():
             if name in self.names and (not live or lookup.is_only_by_tool):
                 why = f"Only the agent can run {lookup.spec.tool}, so type its result. " if live else ""
                 about = f"{why}Lines such as “status: paid”, or null for not found."
-                self.fields[LOOKUP + name] = _lines(name, about, 4)
+                self.fields[LOOKUP + name] = _lines(engine.readable(name), about, 4)
                 self.needs_samples |= live
         for name, (label, about) in _EXTRAS.items():
             if name in self.names and not elsewhere.get(name):
@@ -98,7 +105,18 @@ class SituationForm(forms.Form):
     @property
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         titles = {"user": "The customer says", "context": "The caller knows", "state": "The state is"}
-        return [(title, inputs) for source, title in titles.items() if (inputs := self.inputs_from(source))]
+        folded = {field.name for field in self.folded}
+        shown = {source: [f for f in self.inputs_from(source) if f.name not in folded] for source in titles}
+        return [(title, shown[source]) for source, title in titles.items() if shown[source]]
+
+    @property
+    def folded(self) -> list[forms.BoundField]:
+        """The empty inputs for state that is not itself among `names`."""
+        return [
+            field
+            for field in self.inputs_from("state")
+            if field.name.removeprefix(FIELD) not in self.asked_for and not self.data.get(field.name)
+        ]
 
     @property
     def samples(self) -> list[forms.BoundField]:
@@ -134,17 +152,20 @@ def options(spec: engine.FieldSpec) -> list[str]:
     return ["true", "false"] if spec.type == "boolean" else spec.values
 
 
-def _input(name: str, spec: engine.FieldSpec) -> forms.Field:
+def _input(catalog: engine.Catalog, name: str) -> forms.Field:
     widget: forms.Widget
+    spec, label = catalog.fields[name], catalog.label_of(name)
     attrs = {"title": spec.description, "autocomplete": "off"}
     if listed := options(spec):
-        widget = forms.Select(attrs, [("", ""), *((value, value) for value in listed)])
+        words = _ANSWERS if spec.type == "boolean" else {one: one.replace("_", " ") for one in listed}
+        widget = forms.Select(attrs, [("", ""), *words.items()])
     elif spec.is_scalar or _is_flat(spec):
-        hint = {"date": "2026-03-31", "list": "first, second"}.get(spec.type, spec.pattern)
+        hint = {"date": "2026-03-31", "list": "first, second"}.get(spec.type, "")
+        hint = f"Such as {example}" if spec.pattern and (example := engine.sample(name, [spec])) else hint
         widget = forms.TextInput(attrs | {"placeholder": hint})
     else:
         widget = forms.Textarea(attrs | {"rows": "3", "class": "code", "placeholder": "key: value"})
-    return forms.CharField(label=name, required=False, widget=widget, max_length=100_000, strip=not listed)
+    return forms.CharField(label=label, required=False, widget=widget, max_length=100_000, strip=not listed)
 
 
 def _lines(label: str, about: str, rows: int) -> forms.Field:

@@ -66,7 +66,7 @@ def judge_plan(plan: Plan, proposal: Proposal, own: list[engine.Action], asked: 
     waits = list(_waits(decision, rulebook.catalog, asked))
     if waits:
         return Judged("unconfirmed", decision.rule, " ".join(waits))
-    agreed = f"The customer agreed to {plan.action.title}, which the rules allow."
+    agreed = f"The customer agreed to “{plan.action.label}”, which the rules allow."
     return Judged("allowed", decision.rule, agreed if decision.requires else explanation)
 
 

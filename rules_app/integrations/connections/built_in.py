@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-BROWSER = "browser"
+from rules_app import engine
+
+BROWSER = engine.BROWSER
 
 # Each takes the run's id and the path, and returns the value or an `engine.Unavailable`.
 LOOKUPS: dict[str, Callable[[UUID | None, str], Any]] = {}

@@ -105,7 +105,7 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     assert words(viewer.get(timeline)) == "In the browser Before this request After this request"
     filled_in = shots.get(request_id=run["steps"][3]["actions"][1]["request_id"])
     assert reverse("screenshot", args=["desk", filled_in.pk]) in viewer.get(timeline).text
-    assert "As the step began After action 1, type After action 2, click" in words(page)
+    assert "As the step began After action 1, Type After action 2, Click" in words(page)
 
     remove_requests(agent=desk, ids=[after.request_id], actor="operator", summary="Erased")
     assert (shots.all().count(), Browser.objects.count(), viewer.get(address).status_code) == (0, 0, 404)
@@ -149,9 +149,8 @@ def test_a_simulated_run_really_browses_and_only_pretends_to_order(desk, draft, 
     (order,) = report_on(run).shown["steps"][1]["actions"]
     assert order["note"] == "It would wait for confirmation. It was only simulated."
     assert (run.ending, order["rule"], tea_shop.orders, run.requests.count()) == ("finished", "B4", [], 0)
-    assert "After action 1, open" in words(
-        signed_in(person("al", desk, "author")).get(run.get_absolute_url())
-    )
+    shown = words(signed_in(person("al", desk, "author")).get(run.get_absolute_url()))
+    assert "After action 1, Open" in shown and "Click Element “Place order”" in shown
     address = reverse("screenshot", args=["desk", run.screenshots.last().pk])
     assert signed_in(person("vi", desk, "viewer")).get(address).status_code == 403
 

@@ -41,6 +41,14 @@ def test_only_a_page_that_is_known_to_be_harmless_is_loaded_freely(rulebook, pat
     assert [rulebook.evaluate(rulebook.situation(line)).decision.outcome for line in lines] == [outcome] * 2
 
 
+def test_a_question_names_an_element_by_its_words_and_not_by_its_number(rulebook):
+    target = {"url": "http://shop/x", "path": "/x", "query": "", "allowed": True}
+    found = {"label": "More", "role": "link", "submits": False, "method": "get", "fingerprint": "f"}
+    line = {"intent": "click", "entities": {"element": 11}, "state": {"found": found | {"target": target}}}
+    reply = rulebook.evaluate(rulebook.situation(line)).reply
+    assert reply == "Shall I click “More”? It leads to http://shop/x, and the site may act on that."
+
+
 @pytest.fixture
 def site(desk, close_browsers):
     with Site() as made:

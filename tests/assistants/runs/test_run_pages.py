@@ -39,6 +39,9 @@ def test_only_whoever_started_a_run_confirms_its_actions(boss, desk, model, shop
     assert "Waiting for bo to confirm" in words(other.get(page))
     assert "Only the person who started" in words(other.post(answer, {"answer": "yes"}, follow=True))
     assert ("Please confirm: Shred" in words(boss.get(page)), shop.effects) == (True, [])
+    held = words(boss.get(page))
+    assert held.index("Yes, go ahead") < held.index("Tidy <b>up</b>")
+    assert "Shred Note id plans" in held and "note_id" not in held.partition("Tidy")[0]
     boss.post(answer, {"answer": "yes"})
     run_jobs()
     shown = words(boss.get(page))

@@ -36,7 +36,7 @@ def test_a_model_is_measured_against_both_lines_with_its_confusions_and_cost(cli
         "Intent accuracy 75.0% below 90%",
         "first try 75.0% below 98%",
         "Input 500 Output 100",
-        "Was Times refund track 1",
+        "Was Times Refund Track 1",
     ):
         assert text in page
 

@@ -41,11 +41,12 @@ def test_an_effect_is_only_pretended_with_the_chosen_result_and_nothing_is_store
     chat = Chat(draft, author, status=status)
     assert chat.say("I want a refund") + chat.say("A1001") == ["asked", "awaiting_confirmation"]
     for text in (
-        "Understood refund",
-        "order_id A1001 from “A1001”",
+        "Understood Refund",
+        "Order id A1001 from “A1001”",
         "Rule R5",
-        "ACT_REFUND (order_id: A1001, total: 20.5)",
-        "status paid",
+        "Refund an order Order id A1001 Total 20.50",
+        "Large refund Total: over 500 20.50 passed over",
+        "Ordinary refund Status: paid or delivered paid fits",
     ):
         assert text in words(chat.page)
     assert chat.say("yes") == [status]
@@ -115,7 +116,7 @@ def test_bad_input_is_named_and_the_conversation_is_kept(draft, author):
     chat = Chat(draft, author, **BY_HAND)
     chat.say("please refund A1001")
     for bad, cause in (
-        ({"field:total": "x"}, "total: expected a number"),
+        ({"field:total": "x"}, "Total: expected a number"),
         ({"result": "a: ["}, "YAML"),
         ({"chat": "é"}, "Start again"),
     ):

@@ -78,9 +78,7 @@ def test_a_saved_run_passes_with_the_shop_down_and_fails_when_the_rules_change(
     assert "my private note" not in str(document_of(draft))
     assert [result.passed for result in engine.build(document_of(draft)).run_scenarios()] == [True, True]
     change(draft, author, "R2", "when:own_order", "")
-    assert "Kept Refund Held, Refund an order, matched fails" in words(
-        client.get(draft.url("entries", "scenarios"))
-    )
+    assert "Kept Refund Held, Refund an order fails" in words(client.get(draft.url("entries", "scenarios")))
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.slug)

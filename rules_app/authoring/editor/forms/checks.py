@@ -4,12 +4,13 @@ from typing import Any, get_args
 
 from django import forms
 
+from audit_app.display.filters import outcome_words, reason_words
 from rules_app import engine
 from rules_app.authoring.editor.rules import renamed_columns
 from rules_app.authoring.grid.columns import WHEN, field_column, testable_fields
 from rules_app.store.versions import Data
 
-from .base import REQUIREMENTS, Checkboxes, EntryForm, Text, choices
+from .base import REQUIREMENTS, Checkboxes, EntryForm, Text
 
 
 class CellField(Text):
@@ -98,10 +99,14 @@ class ScenarioForm(EntryForm):
             self.fields = {name: self.fields[name] for name in ("name", "description")}
             return
         expect = self.stored.get("expect", {})
-        self.set_choices("outcome", [("", "Any"), *choices(get_args(engine.Outcome))])
-        self.set_choices("reason", [("", "Any"), *choices(get_args(engine.Reason))])
+        self.set_choices(
+            "outcome", [("", "Any"), *((one, outcome_words(one)) for one in get_args(engine.Outcome))]
+        )
+        self.set_choices(
+            "reason", [("", "Any"), *((one, reason_words(one)) for one in get_args(engine.Reason))]
+        )
         actions = {name: action.label for name, action in self.catalog.actions.items()}
-        own = {expect["action"]: expect["action"]} if expect.get("action") else {}
+        own = {expect["action"]: engine.readable(expect["action"])} if expect.get("action") else {}
         self.set_choices("action", [("", "Any"), *(own | actions).items()])
         if self._other_expectations():
             self.set_choices(
