@@ -106,7 +106,7 @@ def values_page(version: Version, filters: Data) -> GridPage:
     ]
     tables = constants + [table for table in tables if table not in constants]
     # A table with no rows takes one place, so that it is on some page.
-    places = [(table, row) for table in tables for row in rows_in(table) or [None]]
+    places: list[tuple[Entry, Any]] = [(table, row) for table in tables for row in rows_in(table) or (None,)]
     named = filters.get("table"), filters.get("rule")
     focus = next(
         (

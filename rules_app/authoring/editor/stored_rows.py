@@ -68,7 +68,7 @@ def rows_in(table: Entry) -> list[TableRow]:
 def find_row(version: Version, section: str, key: int | None) -> StoredRow | None:
     entries = version.entries.filter(section=section)
     if section != "tables":
-        return entries.filter(pk=key).first()
+        return entries.filter(pk=key or 0).first()
     return next((row for table in entries for row in rows_in(table) if row.pk == key), None)
 
 

@@ -47,8 +47,8 @@ def test_opening_and_saving_any_form_of_an_example_changes_nothing(db, example):
     agent = publish(document)
     user = person("ada", agent, "author")
     draft, client = copy_version(source=agent.live, user=user), signed_in(user)
-    for entry in draft.entries.all():
-        if entry.section in ("fields", "actions") or entry.position < 4:
+    for entry in draft.entries.exclude(section="policy"):
+        if entry.section in ("fields", "tables", "actions") or entry.position < 4:
             url = draft.url("entry", entry.section, entry.pk)
             response = client.post(url, as_posted(client.get(url)))
             assert response.status_code == 302, (entry, response.context["form"].errors)

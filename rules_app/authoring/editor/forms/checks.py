@@ -6,7 +6,7 @@ from django import forms
 
 from audit_app.display.filters import outcome_words, reason_words
 from rules_app import engine
-from rules_app.authoring.editor.rules import renamed_columns
+from rules_app.authoring.editor.typed_cells import renamed_columns
 from rules_app.authoring.grid.columns import WHEN, field_column, testable_fields
 from rules_app.store.versions import Data
 

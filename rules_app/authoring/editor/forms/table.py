@@ -77,7 +77,7 @@ class TableForm(EntryForm):
     def write(self, values: Data, rows: list[Data]) -> Data:
         columns, text = values.pop("columns"), values.pop("value", "")
         kept = {key: value for key, value in self.stored.items() if key not in self.fields}
-        table = kept | values | {"combine": values["combine"] or "first"}
+        table: Data = kept | values | {"combine": values["combine"] or "first"}
         spec = engine.TypeSpec(type=table["type"], values=table.get("values", []), optional=table["optional"])
         rows = [
             row | {"when": {name: cell for name, cell in row.get("when", {}).items() if name in columns}}
