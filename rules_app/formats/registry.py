@@ -5,6 +5,7 @@ Exported`. Both raise `engine.InvalidRulebook`, and `read` raises `engine.Invali
 whole file. A codec is imported on first use, so that commands start quickly.
 """
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -37,7 +38,7 @@ FORMATS = {
 }
 
 _ALIASES = {"yml": "yaml"}
-_READ_AS = {"tsv": "csv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx"}
+_READ_AS = {"tsv": "csv", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx", "jdm": "json"}
 _UNSUPPORTED = ("xlsb", "numbers")
 _INFERRED = ("fields", "levels", "actions")
 
@@ -62,14 +63,22 @@ def ending_of(name: str) -> str:
     return _ALIASES.get(ending, ending)
 
 
+def is_xml(content: bytes) -> bool:
+    """Whether a file starts as XML does, in UTF-16 or UTF-32 too. A CSV may start with `<`."""
+    start = content[:400].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    return bool(re.match(rb"<(\?xml|!--|!DOCTYPE|([\w.-]+:)?definitions\b)", start))
+
+
 def read(source: Source, ending: str = "") -> Loaded:
-    """Reads and validates a rulebook file. One with an unknown extension is read as YAML.
+    """Reads and validates a rulebook file. XML is read as DMN, and any other unknown extension as YAML.
 
     Raises `engine.InvalidRulebook`, or `Unclear` if the user must answer a question.
     """
     if len(source.content) > engine.MAX_FILE_BYTES:
         raise refusal(source.name, f"it is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB")
     ending = ending or ending_of(source.name)
+    if is_xml(source.content):
+        ending = "dmn"
     if ending in _UNSUPPORTED:
         raise refusal(source.name, f"a .{ending} file cannot be read; save it as .xlsx")
     try:

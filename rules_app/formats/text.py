@@ -10,7 +10,7 @@ from uuid import UUID
 from rules_app import engine
 
 from .exchange import Document, Exported, Imported, Source, read_mark, with_mark
-from .registry import ending_of
+from .registry import is_xml
 
 _SAMPLE = re.compile(r"[^\r\n]{0,12}[^\x00-\x7f][^\r\n]{0,24}")
 _SHOWN_AS = {"ascii": "utf-8", "utf-8-sig": "utf-8"}
@@ -44,7 +44,7 @@ def _encoding_of(source: Source) -> str:
     if named := source.answers.get("encoding"):
         return named
     # An XML file may declare any encoding. chardet reads the declaration.
-    if ending_of(source.name) == "dmn":
+    if is_xml(source.content):
         return engine.detect_encoding(source.content, candidates=None)
     return engine.detect_encoding(source.content)
 
@@ -68,6 +68,10 @@ class Syntax:
         document = self.parse(text_of(source, notes))
         if not isinstance(document, dict):
             return Imported(document, notes)
+        if "nodes" in document and "rules" not in document:
+            from .jdm.reader import read as read_model
+
+            return read_model(document, source, notes)
         mark = read_mark(document.pop(engine.MARK_KEY, None))
         if document.keys() - {"format"} == {"rules"} and (base := source.marked(mark).base):
             notes.append("The file holds only rules. Everything else comes from the base.")

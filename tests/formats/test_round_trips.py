@@ -100,7 +100,7 @@ def test_any_text_name_and_number_survive_every_format(document):
 @thorough
 @given(books_with_value_tables())
 def test_any_value_table_label_and_clause_survive_every_format(document):
-    assert_survives(document, [e for e in formats.FORMATS if e != "dmn"])
+    assert_survives(document, formats.FORMATS)
 
 
 def awkward_table():

@@ -1,5 +1,6 @@
 """Parses a DMN file's XML. For a decision table, DMN's versions differ only in their namespace."""
 
+import re
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -33,6 +34,15 @@ def text_of(element: Element | None, path: str = "text") -> str:
 def name_of(element: Element | None) -> str:
     """Returns an element's name, with each run of spaces as one, as FEEL reads it."""
     return " ".join(element.get("name", "").split()) if element is not None else ""
+
+
+def expression_of(element: Element | None, root: Element) -> str:
+    """Returns an expression's text. Names, comparisons and logic mean the same in Camunda 7's languages."""
+    text = text_of(element)
+    text = text[2:-1].strip() if re.fullmatch(r"[$#]\{[^{}]+\}", text) else text
+    if not re.fullmatch(r'(?:[\w.\s<>=!&|)]|"[\w ]*"|(?<!\w)\()*', text):
+        feel_of(element, root)
+    return text
 
 
 def feel_of(element: Element | None, root: Element) -> str:

@@ -13,6 +13,8 @@ from rules_app.engine import InvalidValue, dump_json, parse_json
 
 NAMESPACE = "urn:interlock:rulebook:1"
 DECISION_ID = "interlock_decision"
+# Ends the id of the row that makes a sum 0, where DMN would give null.
+ZERO_ROW = "_zero"
 ACTION_KEYS = ("action", "confirm", "approval", "approvers", "fallback", "stage")
 
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -34,6 +36,14 @@ class RuleNotes(_Part):
     params: list[str] = []
 
 
+class TableNotes(_Part):
+    """What a decision cannot hold of a value table. `element` is the decision's id."""
+
+    element: str
+    table: dict[str, Any]
+    rows: list[RuleNotes] = []
+
+
 class Extension(_Part):
     """The extension's content. `inputs` and `outputs` map respelt FEEL names back to the rulebook's."""
 
@@ -41,6 +51,7 @@ class Extension(_Part):
     fields: dict[str, dict[str, Any]] = {}
     intents: dict[str, dict[str, Any]] = {}
     rules: list[RuleNotes] = []
+    tables: dict[str, TableNotes] = {}
     inputs: dict[str, str] = {}
     outputs: dict[str, str] = {}
     has_actions: bool = False

@@ -23,16 +23,21 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|U0[0-9a-fA-F]{5}|U10[0-9a-fA-F]{4}|["'\\nrt])""")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _WORDS = {"true": True, "false": False, "null": None}
-_KEYWORDS = {*_WORDS, "and", "or", "not", "in", "if", "then", "else", "for", "some", "every", "between"}
-_KEYWORDS |= {"instance", "return", "satisfies", "function"}
+KEYWORDS = {*_WORDS, "and", "or", "not", "in", "if", "then", "else", "for", "some", "every", "between"}
+KEYWORDS |= {"instance", "return", "satisfies", "function"}
 _NAME_START = (
     r"A-Za-z_\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02ff\u0370-\u037d\u037f-\u1fff\u2070-\u218f"
     r"\u2c00-\u2fef\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\ufffd\U00010000-\U000effff"
 )
 _NAME_PART = rf"{_NAME_START}0-9\u00b7\u0300-\u036f"
-_NAME = re.compile(f"[{_NAME_START}][{_NAME_PART}]*(?: [{_NAME_PART}]+)*")
+NAME_WORD = f"[{_NAME_START}][{_NAME_PART}]*"
+_NAME = re.compile(f"{NAME_WORD}(?: [{_NAME_PART}]+)*")
 _TESTS = "only values, comparisons, ranges, lists of these and `not(...)` can be imported"
 _VALUES = "only a constant can be imported"
+
+
+class NotConstant(InvalidValue):
+    """An entry is more than constants. It may still be an expression that `syntax` can read."""
 
 
 def parse_tests(source: str) -> Condition:
@@ -73,7 +78,7 @@ def kind_of(value: object) -> str:
 
 def is_name(text: str) -> bool:
     """Whether FEEL reads this as a name, or a path of names, even where nothing declares it."""
-    return all(_NAME.fullmatch(part) and _KEYWORDS.isdisjoint(part.split()) for part in text.split("."))
+    return all(_NAME.fullmatch(part) and KEYWORDS.isdisjoint(part.split()) for part in text.split("."))
 
 
 def as_name(text: str) -> str:
@@ -148,8 +153,9 @@ class _Tokens:
             self.refuse()
 
     def refuse(self) -> NoReturn:
+        error = InvalidValue if self.source.startswith(("'", "“")) else NotConstant
         hint = "; if it is text, put it in double quotes" if is_name(self.source.strip("'“”")) else ""
-        raise InvalidValue(f"{quote(self.source)} is FEEL that a table cannot hold: {self.supported}{hint}")
+        raise error(f"{quote(self.source)} is FEEL that a table cannot hold: {self.supported}{hint}")
 
     def terms(self) -> list[Any]:
         terms = [self.term()]

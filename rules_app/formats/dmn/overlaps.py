@@ -32,8 +32,8 @@ def overlapping_rows(table: Table) -> list[int]:
 def shared_input(table: Table, first: Row, second: Row) -> dict[str, Any]:
     """Returns an input that both rows match, with null only where no other value would match."""
     example = {}
-    for name in first.conditions:
-        pair = [first.conditions[name], second.conditions[name]]
+    for name in table.inputs:
+        pair = [row.conditions.get(name, ANYTHING) for row in (first, second)]
         if pair != [ANYTHING, ANYTHING]:
             values = _points(table.inputs[name], pair)
             shared = (value for value in values if all(condition.accepts(value) for condition in pair))

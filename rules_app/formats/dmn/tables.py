@@ -1,49 +1,115 @@
-"""Parses a decision table's columns and rows, and checks them against their types."""
+"""A decision table as DMN and JDM have it, and the fields that its columns test."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
-from xml.etree.ElementTree import Element
 
-from rules_app.engine import InvalidRulebook, InvalidValue, Problem, check_name, quote
+from rules_app.engine import InvalidRulebook, InvalidValue, Problem, quote
 
 from .conditions import ANYTHING, Condition
-from .decisions import Logic
-from .elements import feel_of, name_of, text_of
-from .feel import kind_of, parse_constant, parse_tests, write_constant
-from .item_types import ItemType, ItemTypes
+from .feel import kind_of, write_constant
 
 MAX_RULES = 20_000
 MAX_PROBLEMS = 200
 CELL_KINDS = ("string", "boolean", "integer", "number", "date")
 
 _NOUNS = {"string": "text", "boolean": "true or false", "integer": "a whole number", "object": "a structure"}
-_INPUT_VARIABLE = "{http://camunda.org/schema/1.0/dmn}inputVariable"
+_IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+# CEL reads these words as its own, unless they stand between backticks.
+_CEL_WORDS = {"as", "break", "const", "continue", "else", "false", "for", "function", "if", "import", "in"}
+_CEL_WORDS |= {"let", "loop", "namespace", "null", "package", "return", "true", "var", "void", "while"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
-    """An input or an output. `allowed` holds its declared values, in priority order."""
+    """An output, or a field that tables test. `allowed` holds its declared values, in priority order.
+
+    A field is an input, unless it has an `expr`, or the `rows` of a value table with the value of each.
+    `tested` holds the conditions on it in all tables.
+    """
 
     name: str
     kind: str = ""
     allowed: Condition = ANYTHING
     label: str = ""
     is_read: bool = True
+    optional: bool = True
+    expr: str = ""
+    rows: "list[tuple[Row, Any]] | None" = None
+    combine: str = "first"
+    row_kind: str = ""
+    tested: list[Condition] = field(default_factory=list)
+
+    @property
+    def is_derived(self) -> bool:
+        return bool(self.expr) or self.rows is not None
+
+    @property
+    def code(self) -> str:
+        """Its name in CEL."""
+        return (
+            self.name
+            if _IDENTIFIER.fullmatch(self.name) and self.name not in _CEL_WORDS
+            else f"`{self.name}`"
+        )
 
     def check_type(self, values: list[Any]) -> None:
         """Checks values against the column's type. An untyped column takes its first value's type."""
         for value in values:
             self.kind = self.kind or kind_of(value)
-            if kind_of(value) != self.kind.replace("integer", "number"):
-                noun = _NOUNS.get(self.kind, f"a {self.kind}")
-                raise InvalidValue(f"{quote(write_constant(value))} is not {noun}, which this column holds")
+            if kind_of(value) != _family(self.kind):
+                raise InvalidValue(
+                    f"{quote(write_constant(value))} is not {_noun(self.kind)}, which this column holds"
+                )
+
+
+class Kinds:
+    """Works out the types that a model does not declare, from how its expressions use each value."""
+
+    def __init__(self) -> None:
+        self._open: list[tuple[Column, Column, Sequence[str]]] = []
+
+    def link(self, first: Column, second: Column, among: Sequence[str] = ()) -> None:
+        """Says that two values have one type. With `among` it is one of those, and by default the first."""
+        if not (first.kind or second.kind):
+            self._open.append((first, second, among))
+            return
+        first.kind, second.kind = first.kind or _family(second.kind), second.kind or _family(first.kind)
+        names = "".join(f" ({quote(name)})" for name in [first.name or second.name] if name)
+        if _family(first.kind) != _family(second.kind) and "any" not in (first.kind, second.kind):
+            raise InvalidValue(f"it uses {_noun(first.kind)} as {_noun(second.kind)}{names}")
+        if among and _family(first.kind) not in among:
+            raise InvalidValue(f"this operation cannot be imported for {_noun(first.kind)}{names}")
+
+    def common(self, columns: Sequence[Column]) -> Column:
+        """Returns the type of a value that may be any of these."""
+        shared = Column("")
+        if len({_family(column.kind) for column in columns} - {""}) > 1:
+            return Column("", "any")
+        for column in columns:
+            self.link(shared, column)
+        return shared
+
+    def settle(self) -> None:
+        while self._open:
+            waiting, self._open = self._open, []
+            for link in waiting:
+                self.link(*link)
+            if len(self._open) == len(waiting):
+                undecided = [(first, among) for first, _, among in self._open if 0 < len(among) < 3]
+                if not undecided:
+                    return
+                undecided[0][0].kind = undecided[0][1][0]
 
 
 @dataclass
 class Row:
-    """One rule of the table. `number` counts from 1, as in modelling tools."""
+    """One rule of the table. `number` counts from 1, as in modelling tools, and is 0 for an added row.
+
+    An output is a constant or a `Term`. A row with a `refusal` stands for an error of the source's engine.
+    """
 
     number: int
     id: str
@@ -51,9 +117,16 @@ class Row:
     outputs: dict[str, Any]
     description: str = ""
     annotations: str = ""
+    refusal: str = ""
+
+    def add(self, column: Column, condition: Condition) -> None:
+        column.check_type(condition.literals)
+        column.tested.append(condition)
+        earlier = self.conditions.get(column.name)
+        self.conditions[column.name] = earlier & condition if earlier else condition
 
 
-@dataclass
+@dataclass(eq=False)
 class Table:
     """A parsed decision table. `defaults` is empty unless some output has a default."""
 
@@ -65,42 +138,22 @@ class Table:
     defaults: dict[str, Any] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
 
+    def test(self, row: Row, column: Column, condition: Condition) -> None:
+        row.add(self.inputs.setdefault(column.name, column), condition)
 
-class TableReader:
-    """Reads a table, and collects every problem with its row and column."""
 
-    def __init__(self, root: Element, types: ItemTypes, logic: Logic) -> None:
-        self.root, self.types, self.logic = root, types, logic
-        policy = " ".join(filter(None, (logic.table.get("hitPolicy"), logic.table.get("aggregation"))))
-        self.table = Table(logic.name, text_of(logic.owner, "description"), policy.upper() or "UNIQUE")
-        self.problems: list[Problem] = []
+class Faults:
+    """Collects a table's problems, each with its row and column."""
 
-    def read(self) -> Table:
-        element, table = self.logic.table, self.table
-        inputs, outputs, rules = (element.findall(tag) for tag in ("input", "output", "rule"))
-        if not outputs:
-            raise InvalidValue(f"the table of {quote(table.name)} has no output")
-        if len(rules) > MAX_RULES:
-            raise InvalidValue(f"the table of {quote(table.name)} has more than {MAX_RULES:,} rules")
-        columns = []
-        for number, header in enumerate(inputs, 1):
-            with self.at(f"input {number}"):
-                columns.append(self.input(header))
-        for number, header in enumerate(outputs, 1):
-            with self.at(f"output {number}"):
-                self.output(header, is_alone=len(outputs) == 1)
-        self.refuse_if_any()
-        self.add_unread_inputs()
-        table.rows = [self.row(number, rule, columns) for number, rule in enumerate(rules, 1)]
-        self.refuse_if_any()
-        return table
+    def __init__(self, name: str) -> None:
+        self.name, self.problems = name, list[Problem]()
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
         try:
             yield
         except InvalidValue as error:
-            self.problems.append(Problem((f"{self.table.name}, {place}",), str(error)))
+            self.problems.append(Problem((f"{self.name}, {place}",), str(error)))
             if len(self.problems) >= MAX_PROBLEMS:
                 self.refuse_if_any()
 
@@ -108,82 +161,10 @@ class TableReader:
         if self.problems:
             raise InvalidRulebook(self.problems)
 
-    def input(self, element: Element) -> Column:
-        """Reads an input column. Two columns that test the same input share one `Column`."""
-        expression = element.find("inputExpression")
-        source = text_of(expression) or element.get(_INPUT_VARIABLE, "")
-        if expression is None or not source:
-            raise InvalidValue("it has no input expression; give it the name of the value that it tests")
-        name = check_name(self.logic.path_of(source))
-        declared, own = self.logic.inputs.get(name, ItemType()), self.types.named(expression.get("typeRef"))
-        kind = own.kind if own.kind in CELL_KINDS and declared.kind != "list" else declared.kind or own.kind
-        if kind and kind not in CELL_KINDS:
-            raise InvalidValue(
-                f"{quote(name)} is of type {quote(kind)}; a column holds text, numbers, dates or booleans"
-            )
-        label = element.get("label", "").strip()
-        column = self.table.inputs.setdefault(name, Column(name, kind, label=label))
-        _restrict(column, feel_of(element.find("inputValues"), self.root), *own.allowed, *declared.allowed)
-        return column
 
-    def add_unread_inputs(self) -> None:
-        """Adds the required inputs that no column tests, since callers still send them."""
-        for name, item in self.logic.inputs.items():
-            is_read_into = any(other.startswith(f"{name}.") for other in self.table.inputs)
-            if name not in self.table.inputs and not item.components and not is_read_into:
-                kind = item.kind if item.kind in (*CELL_KINDS, "list", "object") else "string"
-                self.table.inputs[name] = Column(name, kind, is_read=False)
-
-    def output(self, element: Element, *, is_alone: bool) -> None:
-        name = name_of(element) or (self.table.name if is_alone else element.get("label", "").strip())
-        if not name or name in self.table.outputs:
-            raise InvalidValue("it needs a name of its own")
-        result, own = self.logic.result, self.types.named(element.get("typeRef"))
-        part = result.components.get(name)
-        declared = self.types.defined(part) if part is not None else result if is_alone else ItemType()
-        kind = own.kind or declared.kind
-        column = Column(check_name(name), kind if kind in CELL_KINDS else "")
-        allowed = (*own.allowed, *declared.allowed) if column.kind else ()
-        _restrict(column, feel_of(element.find("outputValues"), self.root), *allowed)
-        self.table.outputs[name] = column
-        if source := feel_of(element.find("defaultOutputEntry"), self.root):
-            self.table.defaults[name] = _output_value(column, source)
-
-    def row(self, number: int, rule: Element, columns: list[Column]) -> Row:
-        notes = "\n".join(filter(None, map(text_of, rule.findall("annotationEntry"))))
-        row = Row(number, rule.get("id", ""), {}, {}, text_of(rule, "description"), notes)
-        tests, results, outputs = rule.findall("inputEntry"), rule.findall("outputEntry"), self.table.outputs
-        with self.at(f"rule {number}"):
-            if (len(tests), len(results)) != (len(columns), len(outputs)):
-                raise InvalidValue(
-                    f"it has {len(tests)} input and {len(results)} output entries, "
-                    f"where the table has {len(columns)} and {len(outputs)}"
-                )
-            for column, entry in zip(columns, tests, strict=True):
-                with self.at(f"rule {number}, input {quote(column.name)}"):
-                    condition = parse_tests(feel_of(entry, self.root))
-                    column.check_type(condition.literals)
-                    earlier = row.conditions.get(column.name)
-                    row.conditions[column.name] = earlier & condition if earlier else condition
-            for column, entry in zip(outputs.values(), results, strict=True):
-                with self.at(f"rule {number}, output {quote(column.name)}"):
-                    row.outputs[column.name] = _output_value(column, feel_of(entry, self.root))
-        return row
+def _family(kind: str) -> str:
+    return kind.replace("integer", "number")
 
 
-def _restrict(column: Column, *sources: str) -> None:
-    for source in filter(None, sources):
-        condition = parse_tests(source)
-        column.check_type(condition.literals)
-        column.allowed &= condition
-
-
-def _output_value(column: Column, source: str) -> Any:
-    value = parse_constant(source)
-    if value is not None and column.kind:
-        column.check_type([value])
-        if not column.allowed.accepts(value):
-            raise InvalidValue(
-                f"{quote(source)} is not among this output's values; correct it, or add it there"
-            )
-    return value
+def _noun(kind: str) -> str:
+    return "values of several types" if kind == "any" else _NOUNS.get(kind, f"a {kind}")

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.formats.dmn.models import read, refusal, result, write_dmn
+from tests.formats.dmn.models import read, result, write_dmn
 
 KIT = Path(__file__).parents[4] / "shared" / "data" / "dmn"
 SINGLE_HIT = [
@@ -39,6 +39,11 @@ def test_a_single_hit_model_gives_the_kits_expected_values_before_and_after_an_e
         assert result(rulebook, facts) == result(read(write_dmn(rulebook)), facts) == outputs
 
 
-def test_the_collecting_model_is_refused_with_its_reason():
-    message = refusal((KIT / "0119-multi-collect-hitpolicy.dmn").read_bytes())
-    assert "the hit policy COLLECT" in message and "combines all the rules that match" in message
+def test_the_collecting_model_gives_the_kits_lists():
+    rulebook = read((KIT / "0119-multi-collect-hitpolicy.dmn").read_bytes())
+    cases = ElementTree.parse(KIT / "0119-multi-collect-hitpolicy-test-01.xml").findall("{*}testCase")
+    assert cases
+    for case in cases:
+        facts = {node.get("name"): value_in(node) for node in case.findall("{*}inputNode")}
+        items = [{part.get("name"): value_in(part) for part in item} for item in case.findall(".//{*}item")]
+        assert rulebook.decide(facts).params == {"Approval Status": items}

@@ -1,15 +1,17 @@
-"""Finds the decision table to import, and the inputs that it can read."""
+"""Finds the decision to import, each decision's table, and what it requires."""
 
 import re
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
 from rules_app.engine import InvalidValue, Problem, quote, unknown
 
 from ..exchange import Question, Source, Unclear
 from .elements import name_of, text_of
-from .feel import is_name
 from .item_types import ItemType, ItemTypes
+
+MAX_DECISIONS = 500
 
 _OTHER_LOGIC = {
     "literalExpression": "a FEEL expression",
@@ -28,80 +30,75 @@ _CALL = re.compile(r"([^()]+)\(([^()]*)\)")
 
 @dataclass(frozen=True)
 class Logic:
-    """The table to import, with the decision or business knowledge model that owns it.
+    """A decision or business knowledge model, with its table if it has one.
 
-    `inputs` has the declared types by path. `bindings` has the expression passed for each parameter. `after`
-    names the decisions whose results are among the inputs.
+    `inputs` has the declared types by path, and `variables` names the input data that declare a variable.
+    `bindings` has the expression passed for each parameter.
     """
 
     name: str
     owner: Element
-    table: Element
+    table: Element | None
     inputs: dict[str, ItemType]
+    variables: list[str]
     result: ItemType
-    bindings: dict[str, str] = field(default_factory=dict)
-    after: tuple[str, ...] = ()
-
-    def path_of(self, expression: str) -> str:
-        """Returns the path of the input that an input expression names."""
-        path = _tidy(expression)
-        for parameter, argument in self.bindings.items():
-            if f"{path}.".startswith(f"{parameter}."):
-                path = _tidy(argument) + path.removeprefix(parameter)
-                break
-        is_inside = any(path.startswith(f"{n}.") and is_name(path[len(n) + 1 :]) for n in self.inputs)
-        if path in self.inputs or is_inside or is_name(path):
-            return path
-        if re.fullmatch(r"`[^`]+`", path):
-            return path[1:-1]
-        raise InvalidValue(
-            f"{quote(path)} is a FEEL expression, and only an input's name can head a column; "
-            "make it an input of its own"
-        )
+    bindings: dict[str, str]
 
 
-def find_logic(root: Element, types: ItemTypes, source: Source) -> Logic:
-    owner = _owner(root, source)
+def logic_of(root: Element, types: ItemTypes, owner: Element) -> Logic:
     table, bindings = _table(root, owner)
-    variable = owner.find("variable")
-    if table is None:
-        raise InvalidValue(f"{_not_a_table(owner)}; only decision tables can be imported")
-    if owner.tag == "decision":
-        required = _targets(root, owner, "informationRequirement/*")
-        variables = [(name_of(element), element.find("variable")) for element in required]
-    else:
-        variables = [(name_of(element), element) for element in owner.findall(_PARAMETERS)]
+    required = _targets(root, owner, "informationRequirement/*")
+    variables = [(name_of(element), element.find("variable")) for element in required]
+    variables += [(name_of(element), element) for element in owner.findall(_PARAMETERS)]
     inputs: dict[str, ItemType] = {}
     for name, declared in variables:
         inputs.update(types.paths(name, types.named(None if declared is None else declared.get("typeRef"))))
-    is_typed = variable is not None and owner.tag == "decision"
-    result = table.get("typeRef") or (variable.get("typeRef") if variable is not None and is_typed else None)
-    after = tuple(map(_label, _targets(root, owner, "informationRequirement/requiredDecision")))
-    return Logic(_label(owner), owner, table, inputs, types.named(result), bindings, after)
+    data = [name_of(one) for one in required if one.tag == "inputData" and one.find("variable") is not None]
+    variable = owner.find("variable") if owner.tag == "decision" else None
+    references = (element.get("typeRef") for element in (table, variable) if element is not None)
+    result = types.named(next(filter(None, references), None))
+    return Logic(label_of(owner), owner, table, inputs, data, result, bindings)
 
 
-def _label(owner: Element) -> str:
+def label_of(owner: Element) -> str:
     return name_of(owner) or owner.get("id", "") or "result"
 
 
-def _owner(root: Element, source: Source) -> Element:
+def required_by(root: Element, owner: Element) -> list[Element]:
+    """Returns the decisions that a decision requires, and those that they require, the nearest first."""
+    found, path = [owner], "informationRequirement/requiredDecision"
+    for decision in found:
+        if len(targets := _targets(root, decision, path)) < len(decision.findall(path)):
+            raise InvalidValue(f"{quote(label_of(decision))} requires a decision that is not in this file")
+        found += [target for target in dict.fromkeys(targets) if target not in found]
+    return found[1:]
+
+
+def choose(root: Element, source: Source) -> Element:
+    """Returns the decision that was named, or else the one table that no other table requires."""
     decisions, models = root.findall("decision"), root.findall("businessKnowledgeModel")
+    if len(decisions) + len(models) > MAX_DECISIONS:
+        raise InvalidValue(f"it holds more than {MAX_DECISIONS} decisions")
     if chosen := source.answers.get("decision"):
         for element in (*decisions, *models):
-            if chosen in (_label(element), element.get("id")):
+            if chosen in (label_of(element), element.get("id")):
                 return element
-        raise InvalidValue(unknown("decision", chosen, map(_label, (*decisions, *models))))
+        raise InvalidValue(unknown("decision", chosen, map(label_of, (*decisions, *models))))
     if not (candidates := decisions or models):
         raise InvalidValue("it holds no decision")
-    if len(candidates) == 1 and _table(root, candidates[0])[0] is not None:
-        return candidates[0]
-    tables = [_label(element) for element in (*decisions, *models) if _table(root, element)[0] is not None]
-    if not tables:
-        raise InvalidValue(f"it holds no decision table: {'; '.join(map(_not_a_table, candidates[:5]))}")
-    found = f"it holds {len(candidates)} decisions" if candidates[1:] else _not_a_table(candidates[0])
-    listed = ", ".join(map(quote, tables[:30])) + ", …" * (len(tables) > 30)
-    message = f"{found}, and a rulebook is one table; choose a decision from {listed}"
-    choices = {name: f"the table of {name}" for name in tables}
+    if not (tables := [element for element in (*decisions, *models) if _table(root, element)[0] is not None]):
+        raise InvalidValue(f"it holds no decision table: {'; '.join(map(not_a_table, candidates[:5]))}")
+    tops = [element for element in tables if element.tag == "decision"] or tables
+    with suppress(InvalidValue):
+        required = {other for element in tops for other in required_by(root, element)}
+        tops = [element for element in tops if element not in required]
+    if len(tops) == 1:
+        return tops[0]
+    choices = {label_of(element): f"the table of {label_of(element)}" for element in (*tops, *tables)}
+    for element in (one for one in decisions if one.find("literalExpression") is not None):
+        choices.setdefault(label_of(element), f"the expression of {label_of(element)}")
+    listed = ", ".join(map(quote, list(choices)[:30])) + ", …" * (len(choices) > 30)
+    message = f"it holds {len(candidates)} decisions, and a rulebook gives one result; choose from {listed}"
     raise Unclear([Question("decision", Problem((source.name,), message), choices)])
 
 
@@ -146,13 +143,11 @@ def _targets(root: Element, owner: Element, path: str) -> list[Element]:
     return [by_id[id] for id in ids if id and id in by_id]
 
 
-def _not_a_table(owner: Element) -> str:
+def not_a_table(owner: Element) -> str:
     parts = [*owner, *owner.findall("encapsulatedLogic/*")]
     kind = next((_OTHER_LOGIC[part.tag] for part in parts if part.tag in _OTHER_LOGIC), "empty")
-    return f"{quote(_label(owner))} is {kind}"
+    return f"{quote(label_of(owner))} is {kind}"
 
 
-def _tidy(expression: str) -> str:
-    """Normalises spaces in an expression, and unwraps Camunda 7's `${name}`."""
-    text = " ".join(expression.split())
-    return text[2:-1].strip() if re.fullmatch(r"[$#]\{[\w. ]+\}", text) else text
+def _tidy(name: str) -> str:
+    return " ".join(name.split())
