@@ -39,7 +39,7 @@ def test_generated_calls_agree_with_the_policy_in_plain_python():
 def test_the_menus_open_over_three_quarters_of_the_expressions():
     catalog = load(AIRLINE.rulebook).catalog
     written = [name for name, one in catalog.expressions.items() if not engine.recipe_of(catalog, one.source)]
-    assert (len(written), len(catalog.expressions)) == (12, 56)
+    assert (len(written), len(catalog.expressions)) == (10, 56)
 
 
 def test_a_call_reads_only_the_fields_of_its_own_intent():
