@@ -13,7 +13,7 @@ from .behaviour import does, loosens
 from .bits import lowest, members
 from .changes import Change
 from .examples import Example, Examples, fires, known_to, simulate, table_values
-from .phrases import action_title, case_of, field_title, listing
+from .phrases import action_title, field_title, listing
 from .regions import Region
 from .table_pairs import Pairing, Row
 
@@ -29,12 +29,10 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
         rows = [pairing.rows[lowest(matching & side)] for side in (pairing.old, pairing.new)]
     example = _example(pairing, examples, region, rows)
     before, after = _outcome(old, rows[0], example or {}), _outcome(new, rows[1], example or {})
-    cells, read = (
-        space.cells(region.box),
-        {name for row in rows if row.instruction for name in row.instruction.needs},
-    )
-    if comparable(before) == comparable(after) and all(_has_one_spelling(cells.get(name)) for name in read):
-        return None
+    if comparable(before) == comparable(after):
+        read = {name for row in rows if row.instruction for name in row.instruction.needs}
+        if all(_has_one_spelling(space.cells(region.box).get(name)) for name in read):
+            return None
     winners = (pairing.rows[number].rule for number in members(region.winners))
     change = Change(
         "behaviour",
@@ -50,8 +48,7 @@ def behaviour_change(pairing: Pairing, examples: Examples, region: Region) -> Ch
     )
     idle = {space.axes[place].name for place in region.idle}
     summary, detail = _contrast(*rows)
-    telling = {name: cell for name, cell in cells.items() if name not in idle}
-    return change.worded(summary, case_of(telling, *space.catalogs), detail)
+    return change.worded(summary, [one for one in space.case(region.box) if one.field not in idle], detail)
 
 
 def outcome_data(decision: Decision, stage: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from .bits import below
 from .budget import Budget
 from .findings import SIMPLIFY, Finding
 from .layout import FirstMatch, Layout
-from .phrases import case_of, with_case
+from .phrases import with_case
 from .search import Search, essential
 from .space import Box, with_mask
 
@@ -59,7 +59,7 @@ def _by_intent(layout: Layout, regions: list[Box]) -> list[Box]:
 
 
 def _finding(layout: Layout, region: Box) -> Finding:
-    case = case_of(layout.space.cells(region), layout.catalog)
+    case = layout.space.case(region)
     return Finding(
         "gap",
         "warning",

@@ -110,7 +110,7 @@ def _culprits(check: _Check) -> list[str]:
 def _broken(check: _Check) -> Finding:
     layout, invariant, number = check.layout, check.invariant, min(check.fired)
     rule, ids = layout.rules[number], _culprits(check)
-    case = case_of(layout.space.cells(check.fired[number]), layout.catalog)
+    case = layout.space.case(check.fired[number])
     message = f"The invariant “{invariant.label}” is broken: {title(rule)} {does(rule.instruction)}"
     lacking: list[str] = [name for name in invariant.spec.requires if name not in rule.instruction.requires]
     message += f", without {listing(lacking)}" if lacking else ""

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from itertools import combinations, islice, product
 
 from ..compile.catalog import Catalog
+from ..parse.cells import Cell
 from .bits import below, members
 from .budget import Budget
 from .examples import Example, simulate, table_values
@@ -34,16 +35,23 @@ def fallback_example(
     """Facts from `box`, with the `known` fields among them, on which the rule's fallback action runs."""
     rule = layout.rules[number]
     assert rule.otherwise
-    tables = [name for name in known if name in layout.space.derived]
     for facts in waiting_inputs(layout, number, box, known, budget, thorough=thorough):
         for assume in (True, False) if rule.instruction.action.prechecks else (True,):
             budget.spend(STEPS_PER_DECISION + len(facts))
             decision, _ = simulate(layout.rulebook, facts, assume=assume) or (None, "")
             waited = decision and decision.lacks_value
             fell = decision and waited and (decision.rule, decision.action) == (rule.id, rule.spec.fallback)
-            if fell and len(table_values(layout.rulebook, facts, tables)) == len(tables):
+            if fell and _tables_agree(layout, facts, box, known):
                 return facts
     return None
+
+
+def _tables_agree(layout: Layout, facts: Example, box: Box, known: Collection[str]) -> bool:
+    """Whether the `known` tables still have values from `box`, with some of their columns left out."""
+    space = layout.space
+    tables = [name for name in known if name in space.derived]
+    cells = {name: Cell((value,)) for name, value in table_values(layout.rulebook, facts, tables).items()}
+    return len(cells) == len(tables) and all(meet(box, space.box(cells)))
 
 
 def search_is_complete(layout: Layout, number: int) -> bool:

@@ -15,7 +15,7 @@ from .bits import below, members
 from .budget import Budget
 from .findings import SIMPLIFY, Finding, Shape
 from .layout import Layout
-from .phrases import Condition, case_of, listing, title, with_case
+from .phrases import Condition, listing, title, with_case
 from .space import Box, meet
 
 MAX_OVERLAPS = 300
@@ -128,7 +128,7 @@ def _finding(layout: Layout, pair: _Pair, box: Box, contained: bool) -> Finding:
     shared = meet(layout.boxes[first], layout.boxes[second])
     if contained and shape != "wording":
         shape = "exception"
-    case = case_of(layout.space.cells(shared), layout.catalog)
+    case = layout.space.case(shared)
     message, advice = _wording(shape, earlier, later, case)
     current = stamp(earlier, later)
     marks = [mark for mark in earlier.spec.overrides if mark.rule == later.id]

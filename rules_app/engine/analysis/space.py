@@ -9,7 +9,9 @@ from ..compile.catalog import Catalog
 from ..parse.cells import Cell
 from ..parse.document import FieldSpec
 from .axes import Axis, make_axis
+from .bits import as_key
 from .budget import Budget
+from .phrases import Condition, case_of
 
 # A mask for each axis. A rule's cells are a box, and so is a single input.
 Box = tuple[int, ...]
@@ -43,6 +45,7 @@ class Space:
         self.axes = axes
         self.places = {axis.name: place for place, axis in enumerate(axes)}
         self.everything: Box = tuple(axis.full for axis in axes)
+        self._conditions: dict[tuple[int, int | bytes], Condition] = {}
         self.may_lack = any(axis.lacking for axis in axes)
 
     def specs(self, name: str) -> list[FieldSpec]:
@@ -69,6 +72,16 @@ class Space:
     def cells(self, box: Box) -> dict[str, Cell]:
         pairs = zip(self.axes, box, strict=True)
         return {axis.name: axis.cell(mask) for axis, mask in pairs if mask != axis.full}
+
+    def case(self, box: Box) -> list[Condition]:
+        """A box in words. Many findings share a condition, so each is worded once."""
+        case = []
+        for place, (axis, mask) in enumerate(zip(self.axes, box, strict=True)):
+            if mask != axis.full:
+                if (key := (place, as_key(mask))) not in self._conditions:
+                    (self._conditions[key],) = case_of({axis.name: axis.cell(mask)}, *self.catalogs)
+                case.append(self._conditions[key])
+        return case
 
     def when(self, box: Box) -> dict[str, Any]:
         return {name: cell.to_data() for name, cell in self.cells(box).items()}

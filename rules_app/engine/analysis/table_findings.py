@@ -14,7 +14,7 @@ from .examples import Examples
 from .findings import SIMPLIFY, Finding, Severity
 from .gaps import MAX_GAPS, widest_gaps
 from .layout import FirstMatch
-from .phrases import case_of, field_title, listing, title, with_case
+from .phrases import field_title, listing, title, with_case
 from .space import Box, Space
 
 
@@ -107,7 +107,7 @@ def _covered_row(layout: TableLayout, number: int, cover: int, point: Box) -> Fi
 
 
 def _gap(layout: TableLayout, region: Box) -> Finding:
-    case = case_of(layout.space.cells(region), layout.catalog)
+    case = layout.space.case(region)
     headline = f"The table {field_title(layout.catalog, layout.name)} has no value, as no row matches."
     return Finding(
         "table_gap",

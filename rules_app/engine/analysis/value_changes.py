@@ -18,7 +18,7 @@ from .dependence import Dependence
 from .derived import changed_tables
 from .directions import Move, move_between
 from .index import Index
-from .phrases import case_of, field_title
+from .phrases import field_title
 from .search import Search, essential
 from .space import Box, Space, meet, with_mask
 
@@ -67,7 +67,7 @@ def value_changes(
         change = Change("table", "", False, rules, None, None, subject=f"table {name}")
         for region in found[name]:
             was, now = _words(old.catalog, name, region.before), _words(catalog, name, region.after)
-            case = case_of(space.cells(region.box), *space.catalogs)
+            case = space.case(region.box)
             yield replace(
                 change.worded(f"{label} was {was} and is now {now}", case, region.risk),
                 loosens=bool(region.risk),

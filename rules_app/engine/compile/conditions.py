@@ -20,7 +20,7 @@ def condition_words(catalog: Catalog, name: str, cell: Cell, most: int | None = 
 
 def cell_words(catalog: Catalog, name: str, cell: Cell, most: int | None = None) -> str:
     """What a cell asks of its field, such as "is economy or business"."""
-    if cell.terms == (None,):
+    if set(cell.terms) == {None}:
         return "is given" if cell.negated else "is not given"
     terms = [_term(catalog, name, term) for term in cell.terms if term is not None or not cell.negated]
     if most is not None and len(terms) > most + 1:

@@ -175,3 +175,12 @@ def test_a_rule_that_a_table_rules_out_cannot_win_whatever_is_missing():
     )
     facts = rulebook.evaluate(engine.Situation(facts={"tier": "gold"})).facts
     assert [rule.id for rule in engine.possible_winners(rulebook, facts)] == ["R2", "R3"]
+
+
+def test_a_column_that_is_null_when_left_out_gives_no_false_example():
+    fields = {"code": {"type": "boolean", "from": "context", "optional": True}}
+    rule = {"when": {"code": None, "hours": 1}, "fallback": "ACT_HANDOFF"}
+    other = {"when": {"code": True, "hours": 1}, "action": "ACT_REFUSE"}
+    invariants = [{"name": "I", "when": {"bags": 2}, "never": ["ACT_HANDOFF"]}]
+    tables = bags({"when": {"code": True}, "value": 2}, {"value": 1})
+    assert engine.analyze(book(tables, rule, other, fields=fields, invariants=invariants)).proved == ["I"]

@@ -23,6 +23,7 @@ FIELDS = {
         ("day", {"lte": "2025-01-31"}, "Day is on or before 2025-01-31"),
         ("note", None, "Note is not given"),
         ("note", {"not": None}, "Note is given"),
+        ("note", {"not": [None, None]}, "Note is given"),
         ("note", {"not": "a or b"}, "Note is given, and is not “a or b”"),
         ("intent", "cancel_order", "Intent is “Cancel order”"),
     ],
