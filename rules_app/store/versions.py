@@ -143,7 +143,10 @@ def refuse_if_blocked(analysis: engine.Analysis) -> None:
 
 
 def _behaviour(version: Version) -> str:
-    document = engine.without_policy(rulebook_of(version).document) | {"scenarios": [], "invariants": []}
+    document: Data = engine.without_policy(rulebook_of(version).document) | {
+        "scenarios": [],
+        "invariants": [],
+    }
     for section in document.keys() & _ONLY_SHOWN:
         document[section] = {
             name: {key: value for key, value in entry.items() if key != _ONLY_SHOWN[section]}
