@@ -15,9 +15,10 @@ from audit_app.models.incidents import Incident
 from audit_app.sealing.batches import seal_events
 from audit_app.search.indexer import catch_up
 from rules_app import engine, formats
+from rules_app.authoring.editor.forms import FORMS
 from rules_app.authoring.editor.listings import LISTINGS
 from rules_app.integrations.keys.services import create_key
-from rules_app.models import Connection, Conversation, Provider, ScanComparison, Screenshot
+from rules_app.models import Connection, Conversation, ProposedEntry, Provider, ScanComparison, Screenshot
 from rules_app.models.adviser import Example, Lesson
 from rules_app.models.encryption import encrypt
 from rules_app.models.webhooks import Delivery, Webhook
@@ -81,7 +82,7 @@ class Story:
 
     def tell(self):
         for part in (
-            *(self.setting_up, self.importing, self.editing, self.simulating, self.replaying),
+            *(self.setting_up, self.importing, self.editing, self.citing, self.simulating, self.replaying),
             *(self.reviewing, self.serving, self.approving, self.running, self.scanning),
             self.investigating,
         ):
@@ -127,6 +128,7 @@ class Story:
         book["invariants"][0] |= {"name": name("invariant")}
         book["invariants"][1]["never"] = ["ACT_REFUND"]
         book["scenarios"][0]["name"] = name("scenario")
+        book["tables"] = {"fee": {"label": text("table"), "type": "number", "value": 5}}
         book["scoring"][0]["name"] = text("score")
         book["finding_kinds"]["promise"] |= {"name": text("kind"), "instruction": text("instruction")}
         return book
@@ -194,7 +196,7 @@ class Story:
         block = {"block": self.name("pasted"), "columns": "name", "rows": f"{row.pk} {row.token}"}
         self.post("edit-rules", block, status=200)
         self.post("new-entry", {"key": "other", "description": self.text("newentry")}, section="intents")
-        for section in ("settings", *engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS):
+        for section in FORMS:
             rows = entries.filter(section=section)
             self.post("entry", section=section, entry_id=(rows.filter(name="ACT_REFUND") or rows)[0].pk)
         renaming = {"old": "cancelled", "new": self.name("renamed")}
@@ -213,6 +215,19 @@ class Story:
         self.post("scoring", {"threshold": 11})
         self.post("fill-gap", {"when": json.dumps({"intent": "other", "why": self.text("gap")})})
         self.post("undo")
+
+    def citing(self):
+        self.post("paste-policy", {"text": f"# Policy\n## {self.name('heading')}\n{self.name('clause')}."})
+        self.ids["clause_id"] = self.draft.entries.get(section="policy").pk
+        self.post("clause", {"citers": [f"rules/{self.name('rule')}"], "set_aside": self.text("aside")})
+        self.post("clause", {"text": self.text("reworded")})
+        entry = json.dumps({"label": self.text("proposed"), "type": "number", "value": 1})
+        proposal = {"kind": "table", "name": "limit", "entry": entry}
+        self.model.script(words(json.dumps({"proposals": [proposal], "note": self.text("modelnote")})))
+        self.post("draft-rules", {"clause_ids": ["C1"]})
+        run_jobs()
+        self.ids["proposed_id"] = ProposedEntry.objects.get().pk
+        self.post("settle-proposal", {"accept": ""}, on="drafting")
 
     def simulating(self):
         given = {"intent": "refund", "field:order_id": "A1002", "field:why": self.text("given"), "run": "1"}

@@ -25,6 +25,7 @@ MARKER = re.compile(
 )
 _ENDS_SENTENCE = re.compile(r"[.!?。！？][\"'”’)）]{0,3}\Z")
 _UNSPACED = re.compile(r"[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
+_LONGEST_HEADING = 150
 # Headings that no Markdown sign marks rank below those that one does.
 _BOLD, _CAPITALS, _PLAIN = 7, 8, 9
 
@@ -61,6 +62,8 @@ def blocks_of(text: str) -> list[Block]:
     lines = [re.sub(r"^(> ?)+", "", line).expandtabs(4).rstrip() for line in text.splitlines()]
     blocks = list(_blocks(lines))
     for block in blocks:
+        if block.kind == "heading" and len(block.text) > _LONGEST_HEADING:
+            block.kind = "paragraph"
         if block.kind != "verbatim":
             block.text = _EMPHASIS.sub(r"\2", _LINK.sub(r"\1 (\2)", " ".join(block.text.split())))
     _tell_romans(blocks)

@@ -80,6 +80,8 @@ class _Reader:
             document["tables"][name]["rows"] = self._value_rows(name)
         from_base = self._from_base(document)
         document = from_base | self._settings() | document
+        if not self.base and "policy" not in document:
+            self._drop_citations(document)
         if not self.is_declared:
             self._declare_dates(document)
         elif added := [name for name in self.specs if name not in known]:
@@ -90,6 +92,13 @@ class _Reader:
         self.report.stop_if_any()
         notes = [*notes, *self.report.notes, *self.spelling.remarks.made.values()]
         return Imported(document, notes, self._locate, from_base=list(from_base))
+
+    def _drop_citations(self, document: Document) -> None:
+        dropped = [rule.pop("cites") for rule in document.get("rules", ()) if "cites" in rule]
+        if any(dropped):
+            self.report.notes.append(
+                "The file has no policy, so the clauses that its rules cite are left out."
+            )
 
     def _has_sheet_for(self, table: Table) -> bool:
         return any(part.key in self.sheets for part in (table, *table.children))

@@ -125,6 +125,7 @@ def test_an_answer_with_only_findings_is_kept_if_later_ones_are_worse(client, dr
         (answer(one("rule", "N1", "R1", when={"intent": "borrow"}, action="ACT_LEND")), "may not loosen"),
         (answer(one("rule", "N1", "R2", when={"intent": "borrow"}, action="ACT_LEND")), "may not loosen"),
         (answer(one("rule", "N1", when={"intent": "renew"}, action="ACT_RENEW")), "No child renews"),
+        (answer(one("rule", "N1", "R1", action="ACT_RETURN", params={"ok": True})), "may not loosen"),
         (answer(one("rule", "N1", "R77", action="ACT_REFUSE")), "no rule R77"),
         (answer(one("rule", "N1", action=["x"], when=7)), "expected"),
         (answer(one("scenario", "Wrong", given={"intent": "renew"}, expect={"outcome": "hold"})), "Wrong"),

@@ -111,6 +111,12 @@ def test_a_clause_that_one_side_cited_while_the_other_changed_it_needs_review(ch
     assert flagged(merged(mine, theirs)) == flagged(merged(theirs, mine)) == ["C5"]
 
 
+def test_a_csv_that_is_read_with_no_base_leaves_out_its_citations_and_says_so():
+    loaded = formats.read(formats.Source("rules.csv", b"id,size,action,cites\nR1,> 3,ACT_REFUSE,C1\n", None))
+    assert loaded.rulebook.rules[0].spec.cites == []
+    assert any("cite" in note for note in loaded.notes)
+
+
 @pytest.mark.parametrize("ending", ["yaml", "xlsx", "csv", "dmn"])
 def test_every_format_carries_the_policy(ending):
     rulebook = engine.build(

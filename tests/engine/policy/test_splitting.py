@@ -91,6 +91,10 @@ def test_chinese_articles_and_a_table_stay_whole():
     ]
 
 
+def test_a_paragraph_that_is_marked_as_a_heading_is_not_repeated_above_each_clause():
+    assert split("## " + "word " * 50 + "\nGo on.")[1] == ("", "Go on.")
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [(" \n---\n", "no text"), ("Go on.\n\n" * 1001, "1,001 clauses"), ("a" * 300_001, "longer than")],

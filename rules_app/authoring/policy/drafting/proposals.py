@@ -93,7 +93,8 @@ def judge(
     verdict, diff = Verdict(rulebook=after), engine.diff(before, after)
     guarded = {rule.id for rule in before.rules} - {*own, _catch_all(before)}
     for change in diff.changes:
-        if change.loosens and (change.kind == "catalog" or guarded.intersection(change.rules)):
+        is_guarded = change.kind == "catalog" or guarded.intersection(change.rules)
+        if is_guarded and (change.loosens or _does_another_thing(change)):
             verdict.faults.append(f"A proposal may not loosen what exists, and this would: {change.message}")
         elif change.kind == "behaviour":
             verdict.effects.append(change.message)
@@ -113,6 +114,14 @@ def judge(
 
 def runs_an_action(proposal: Proposal) -> bool:
     return proposal.section == "rules" and proposal.data["action"] not in engine.BUILT_IN_ACTIONS
+
+
+def _does_another_thing(change: engine.Change) -> bool:
+    """Whether other values are returned or another read runs. A diff does not call that a loosening."""
+    if change.kind != "behaviour":
+        return False
+    was, now = ((side["action"], side["params"]) for side in (change.before, change.after))
+    return was != now and now[0] not in (None, "ACT_REFUSE", "ACT_HANDOFF", "ACT_SEND_MESSAGE")
 
 
 def _clashes(before: engine.Rulebook, added: Sequence[Proposal], order: Sequence[str]) -> Iterable[str]:
