@@ -60,6 +60,7 @@ def test_a_base_lends_its_fields_and_gains_the_others():
     ("content", "message"),
     [
         (PARCELS.replace("carrier", "carriers"), "did you mean `carriers`?"),
+        ("size,carrier\n", "no rows below its headers"),
         (PARCELS + "Checked by Ann\n", "row 5: it has no output"),
         ("C+,size,carrier\n1,< 3,5\n2,< 9,7\n", "the hit policy C+ ranks or combines rows"),
         ("carrier,Rule 1,Rule 2\nsmall,Y,N\n", "paste it transposed"),

@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from rules_app import engine
-from tests.formats.books import NAMES, NUMBERS, TEXTS
+from tests.formats.books import NAMES, NUMBERS, PLAIN, TEXTS
 
 BAGS = engine.build(
     engine.parse_yaml("""
@@ -78,6 +78,7 @@ def books_with_value_tables(draw):
             kinds[name] = "integer" if combine == "count" else kind
     return {
         "intents": {"ask": {"label": draw(TEXTS)}},
+        "lookups": {"the_thing": {"sample": draw(PLAIN)}},
         "fields": fields,
         "tables": tables,
         "actions": {"PAY": {"level": "none", "prechecks": [{"expr": "true", "cites": [clause]}]}},

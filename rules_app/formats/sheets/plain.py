@@ -133,6 +133,8 @@ def _header_row(sheet: Sheet) -> int:
 
 
 def _refuse_other_tables(sheet: Sheet, top: int, rows: Mapping[int, Row]) -> None:
+    if not rows:
+        raise refusal(sheet.where(top), "it has no rows below its headers")
     headers = sheet.rows[top]
     corner = _HIT_POLICY.fullmatch(headers[min(headers)])
     if corner and corner["other"] and _numbers_rows(min(headers), rows):

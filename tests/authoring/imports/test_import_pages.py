@@ -6,6 +6,7 @@ from django.utils import timezone
 from rules_app import engine, formats
 from rules_app.authoring.editor.rules import add_rule
 from rules_app.authoring.imports.uploads import clear_uploads, keep_document
+from rules_app.authoring.versions.downloads import remember
 from rules_app.models import Agent, Upload, Version
 from rules_app.store.versions import rulebook_of
 from tests.agents import person, publish, refund_desk, signed_in, words
@@ -33,6 +34,21 @@ def test_a_plain_table_is_asked_about_and_becomes_a_draft(desk, author):
     roles = {"column:size": "input", "column:carrier": "output", "column:owner": "ignore"}
     make_draft(client, client.get(page.wsgi_request.path, roles))
     assert rulebook_of(desk.versions.get(number=2)).decide({"size": 3}).params == {"carrier": "truck"}
+
+
+def test_a_value_edited_in_a_download_is_merged_with_a_later_edit(desk, author):
+    def with_fees(bag, seat):
+        fees = {"bag_fee": bag, "seat_fee": seat}
+        return refund_desk() | {"tables": {n: {"type": "number", "value": v} for n, v in fees.items()}}
+
+    publish(with_fees(50, 10))
+    desk.refresh_from_db()
+    mark, client = remember(desk.live, author)[0], signed_in(author)
+    publish(with_fees(50, 12))
+    desk.refresh_from_db()
+    edited = formats.write(engine.build(with_fees(60, 10)).document, "xlsx", mark).content
+    make_draft(client, upload(client, "desk.xlsx", edited, desk.live))
+    assert rulebook_of(desk.versions.get(number=4)).digest == engine.build(with_fees(60, 12)).digest
 
 
 def test_an_upload_makes_one_draft_however_often_it_is_asked_to(desk, author):
