@@ -202,6 +202,7 @@ def things_of(desk, draft, author, gate):
         "number": draft.number,
         "section": "fields",
         "entry_id": draft.entries.get(name="status").pk,
+        "lookup_id": draft.entries.get(section="lookups").pk,
         "request_id": request_id,
         "upload_id": request_id,
         "event_id": events(request_id)[0].pk,
@@ -222,7 +223,8 @@ def admitted(client, values, trials):
         name = route.lstrip("+")
         values["ending"] = "yaml" if name == "download" else "csv"
         values["trial_id"] = trials["canary" if "canary" in name else "shadow"]
-        url = reverse(name, kwargs={key: values[key] for key in ARGUMENTS[name]})
+        ids = values | ({"entry_id": values["lookup_id"]} if name == "lookup-sample" else {})
+        url = reverse(name, kwargs={key: ids[key] for key in ARGUMENTS[name]})
         with transaction.atomic():
             response = client.post(url) if route.startswith("+") else client.get(url)
             transaction.set_rollback(True)
