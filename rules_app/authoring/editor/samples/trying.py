@@ -6,20 +6,19 @@ from typing import Any
 from rules_app import engine
 from rules_app.engine import recipes
 from rules_app.gate.simulation.decisions import situation_now
-from rules_app.gate.simulation.inputs import SituationForm, sample_texts
+from rules_app.gate.simulation.inputs import best_sample
 
 _SHOWN_PLACES = 4
+_TAKEN_FROM_A_SCENARIO = ("intent", "entities", "context", "state")
 
 
 def on_the_sample(rulebook: engine.Rulebook, expression: engine.Expression, *, is_test: bool) -> str:
     """A sentence with the value. What the samples do not give comes from the scenario that has most of it."""
     catalog = rulebook.catalog
     names = catalog.closure(expression.reads)
-    form = SituationForm(
-        sample_texts(rulebook, names, ("entities", "context", "state")), catalog, names, live=False
-    )
-    form.is_valid()
-    facts = rulebook.facts(situation_now(rulebook, form.cleaned_data))
+    lines = (step.spec.given for scenario in rulebook.scenarios for step in scenario.steps)
+    given = best_sample(catalog, lines, names)
+    facts = rulebook.facts(situation_now(rulebook, {key: given.get(key) for key in _TAKEN_FROM_A_SCENARIO}))
     for name in names:
         if (lookup := catalog.lookups.get(name)) and lookup.spec.sample is not None:
             _assume_sample(facts, name)
