@@ -86,8 +86,8 @@ class Mask:
         """Return a mask that also hides, wherever they occur, the values in `data` under a sensitive name."""
         if not self.names:
             return self
-        found = [value for value in _leaves(list(self._named(data))) if value not in self.values]
-        return Mask(self.names, self.values + found, self.spared) if found else self
+        named = list(self._named(data))
+        return Mask.joined(self, Mask(values=named)) if named else self
 
     def apply(self, value: Any, *, hide: bool = False) -> Any:
         if not (hide or self.names or self.values):
@@ -117,6 +117,11 @@ class Mask:
         return {form: value for value in self.values for form in _forms(value)}
 
     @cached_property
+    def _masked_texts(self) -> dict[str, str]:
+        """What each text became. The rows of a lookup repeat their keys and many of their values."""
+        return {}
+
+    @cached_property
     def _finder(self) -> Finder:
         return Finder(self._by_form)
 
@@ -129,8 +134,10 @@ class Mask:
     def _text(self, text: str) -> str:
         if not self.values:
             return text
-        finder = self._finder_of_long_values if text in self.spared else self._finder
-        return replace_found(text, finder, lambda form: token(self._by_form[form]))
+        if text not in self._masked_texts:
+            finder = self._finder_of_long_values if text in self.spared else self._finder
+            self._masked_texts[text] = replace_found(text, finder, lambda form: token(self._by_form[form]))
+        return self._masked_texts[text]
 
     def _number(self, number: Any) -> Any:
         """Mask a number that is a sensitive value, or contains a long one such as a phone number."""
@@ -191,6 +198,8 @@ def _leaves(value: object) -> Iterator[Any]:
 def _forms(value: object) -> set[str]:
     """Return the value as given, as an error message or a question would escape it, and as money."""
     text = str(value)
+    if isinstance(value, str) and len(text) <= 200 and text.isascii() and text.isprintable():
+        return {text.strip()} - {""}
     cut = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:201])[:200]
     quoted = _ESCAPED_IN_A_QUESTION.sub(lambda found: ascii(found[0])[1:-1], text).replace("”", "\\”")
     # A currency's sign comes between the minus and the digits, and the cents have two places.

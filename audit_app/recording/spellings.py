@@ -17,6 +17,9 @@ SHORTEST_FRAGMENT = 4
 # A shorter value may differ in its spaces, but not in its punctuation: 1225 is not 12.25.
 SHORTEST_REPUNCTUATED = 6
 _DEEPEST_ESCAPING = 3
+# Up to this many keys, a search for each is quicker than one pass over the text.
+_FEW_KEYS = 48
+_HEAD = 4
 
 _ESCAPE = re.compile(
     r"%[c-dC-D]\w%[89abAB]\w|%[eE]\w(?:%[89abAB]\w){2}|%[fF]\w(?:%[89abAB]\w){3}|%[0-7][0-9a-fA-F]"
@@ -53,11 +56,43 @@ class _Wanted(NamedTuple):
     after: str
 
 
+class _Index:
+    """Finds where keys occur in a text, in a time that does not depend on how many keys there are."""
+
+    def __init__(self, keyed: Iterable[tuple[str, _Wanted]]) -> None:
+        self._wanted: dict[str, list[_Wanted]] = {}
+        # For the first characters of each key: the lengths of the keys that begin so.
+        self._lengths: dict[str, set[int]] = {}
+        for key, wanted in keyed:
+            self._wanted.setdefault(key, []).append(wanted)
+            self._lengths.setdefault(key[:_HEAD], set()).add(len(key))
+        self._widths = set(map(len, self._lengths))
+
+    def search(self, text: str) -> list[tuple[_Wanted, list[int]]]:
+        """Return each value whose key is in the text, with every position of it, in order."""
+        if len(self._wanted) <= _FEW_KEYS:
+            return [
+                (one, _positions(key, text))
+                for key, same in self._wanted.items()
+                if key in text
+                for one in same
+            ]
+        found: dict[str, list[int]] = {}
+        for width in self._widths:
+            for at in range(len(text) - width + 1):
+                for length in self._lengths.get(text[at : at + width], ()):
+                    if at + length <= len(text) and (key := text[at : at + length]) in self._wanted:
+                        found.setdefault(key, []).append(at)
+        return [(one, positions) for key, positions in found.items() for one in self._wanted[key]]
+
+
 class Finder:
     """Finds values in text. With `whole_words`, never inside a longer word, address or hyphenated id."""
 
     def __init__(self, values: Iterable[str], *, whole_words: bool = False) -> None:
         self._wanted = [_want(value) for value in dict.fromkeys(values) if _fold(value).strip()]
+        self._by_key = _Index((wanted.key, wanted) for wanted in self._wanted if wanted.key)
+        self._only_punctuation = _Index((wanted.core, wanted) for wanted in self._wanted if not wanted.key)
         self._whole_words = whole_words
         self._shortest = min((len(wanted.key or wanted.core) for wanted in self._wanted), default=0)
 
@@ -77,13 +112,13 @@ class Finder:
     def _in_view(self, view: str, places: list[int] | None) -> Iterator[Found]:
         folded = _fold(view)
         stream = _NOT_ALPHANUMERIC.sub("", folded)
-        present = [item for item in self._wanted if (item.key in stream if item.key else item.core in folded)]
+        present = self._by_key.search(stream) + self._only_punctuation.search(folded)
         if not present:
             return
         origins = [at for at, character in enumerate(view) for _ in _fold_character(character)]
         letters = [at for at, character in enumerate(folded) if character.isalnum()]
-        for wanted in present:
-            for start, end in self._spans(wanted, folded, stream, letters):
+        for wanted, positions in present:
+            for start, end in self._spans(wanted, positions, folded, letters):
                 first, last = origins[start], origins[end - 1] + 1
                 while last < len(view) and unicodedata.combining(view[last]):
                     last += 1
@@ -92,13 +127,16 @@ class Finder:
                 )
 
     def _spans(
-        self, wanted: _Wanted, folded: str, stream: str, letters: list[int]
+        self, wanted: _Wanted, positions: list[int], folded: str, letters: list[int]
     ) -> Iterator[tuple[int, int]]:
-        if not wanted.key:
-            yield from (match.span() for match in re.finditer(re.escape(wanted.core), folded))
-            return
-        at = stream.find(wanted.key)
-        while at >= 0:
+        free_from = 0
+        for at in positions:
+            if at < free_from:
+                continue
+            if not wanted.key:
+                free_from = at + len(wanted.core)
+                yield at, free_from
+                continue
             start, end = letters[at], letters[at + len(wanted.key) - 1] + 1
             first = start - len(wanted.before) * folded.endswith(wanted.before, 0, start)
             last = end + len(wanted.after) * folded.startswith(wanted.after, end)
@@ -107,9 +145,9 @@ class Finder:
             whole = not any(
                 all(_WORD.match(folded[edge_at : edge_at + 1]) for edge_at in edge) for edge in edges
             )
-            if taken := self._is_match(wanted, folded, start, end, whole=whole):
+            if self._is_match(wanted, folded, start, end, whole=whole):
+                free_from = at + len(wanted.key)
                 yield first, last
-            at = stream.find(wanted.key, at + (len(wanted.key) if taken else 1))
 
     def _is_match(self, wanted: _Wanted, folded: str, start: int, end: int, *, whole: bool) -> bool:
         written = folded[start:end]
@@ -134,6 +172,13 @@ def without_escapes(text: str) -> str:
 
 def letters_and_digits(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", _fold(text))
+
+
+def _positions(key: str, text: str) -> list[int]:
+    found = [text.find(key)]
+    while found[-1] >= 0:
+        found.append(text.find(key, found[-1] + 1))
+    return found[:-1]
 
 
 def _want(value: str) -> _Wanted:
