@@ -10,6 +10,7 @@ Other programs may rely on `load`, `Rulebook.decide`, `Decision`, `InvalidRulebo
 other names serve the console, and may change with it.
 """
 
+from . import recipes
 from .analysis.analyzer import analyze, dead_rule_ids
 from .analysis.bits import alike, lowest
 from .analysis.budget import DEFAULT_BUDGET

@@ -210,7 +210,7 @@ class Story:
         self.post(
             "menus", {f"menu:{key}": value for key, value in choices.items()} | {"source": ""}, status=200
         )
-        pasted = {"way": "paste", "answer": json.dumps({"note": self.text("sample")})}
+        pasted = {"way": "paste", "answer": json.dumps({"note": "Ring twice"})}
         self.post("lookup-sample", pasted, entry_id=entries.get(section="lookups", name="order").pk)
         self.post("scoring", {"threshold": 11})
         self.post("fill-gap", {"when": json.dumps({"intent": "other", "why": self.text("gap")})})
