@@ -10,7 +10,7 @@ from ..parse.document import TypeSpec
 from ..problems import InvalidValue, unknown
 from .division import Integers
 from .functions import as_result
-from .library import TYPE_NAMES, check
+from .library import TYPE_NAMES, check, operator_hint
 from .past_values import Past, past_in
 from .program import Compiler, Frame
 from .source import references
@@ -88,7 +88,8 @@ def compile_expression(source: str, names: Integers, past: Mapping[str, Past], t
         )
     mentioned = dict.fromkeys(reference.name for reference in references(source))
     if unknown_names := [name for name in mentioned if name not in names and name not in TYPE_NAMES]:
-        raise InvalidValue("; ".join(unknown("name", name, names) for name in unknown_names))
+        hints = (operator_hint(name) or unknown("name", name, names) for name in unknown_names)
+        raise InvalidValue("; ".join(hints))
     reads = tuple((name, past.get(name, Past.NO), names[name]) for name in mentioned if name in names)
     return _cached(source, reads, timezone)
 

@@ -63,12 +63,13 @@ def check(source: str, reads: Collection[str]) -> None:
     except RuntimeError as error:
         for message in _COMPILE_ERROR.findall(str(error)) or [str(error)]:
             if not _only_mixes_numbers(message):
-                raise InvalidValue(_hint(source, message) or _explain(message)) from None
+                hint = operator_hint(source) if message.startswith("Syntax error") else ""
+                raise InvalidValue(hint or _explain(message)) from None
 
 
-def _hint(source: str, message: str) -> str:
-    """What to write, if a syntax error may come from the operators of another language."""
-    words = [token[0] for token in tokenize(source)] if message.startswith("Syntax error") else []
+def operator_hint(source: str) -> str:
+    """What to write, if an invalid expression has an operator of another language."""
+    words = [token[0] for token in tokenize(source)]
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         typed = word + after if word + after in _OTHER_OPERATORS else word
         if before != "." and (meant := _OTHER_OPERATORS.get(typed.lower())):

@@ -112,6 +112,9 @@ def test_a_record_that_was_not_found_has_no_absent_key():
         ("card === 'x'", "===", "=="),
         ("card <> 'x'", "<>", "!="),
         ("trip.price => 1", "=>", ">="),
+        ("trip.paid and trip.flown", "and", "&&"),
+        ("trip.paid OR trip.flown", "OR", "||"),
+        ("not trip.paid", "not", "!"),
     ],
 )
 def test_another_languages_operator_gets_a_hint(expr, typed, meant):
