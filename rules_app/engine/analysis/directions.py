@@ -52,6 +52,9 @@ def move_of(node: Node, moves: Mapping[str, Move]) -> Move:
     if not (together := reduce(or_, each, Move.NONE)):
         return together
     match node:
+        case Call("math.least" | "math.greatest", (_,)):
+            # Its operand is a list. More elements can lower the least, and an empty list has neither.
+            return Move.ANY
         case Call(function, _) if function in _RISING:
             return together
         case Call("!" | "negate", _):

@@ -118,6 +118,14 @@ def test_a_changed_allowance_is_one_line_and_loosens_only_where_a_rule_does():
             False,
         ),
         ([{"when": {"in_time": True}}], {"fields": flag("hours == window")}, True, True),
+        ([{"when": {"in_time": True}}], {"fields": flag("hours < math.least(window, 99)")}, True, False),
+        *(
+            ([{"when": {"in_time": True}}], {"fields": flag(expr)}, True, True)
+            for expr in (
+                "math.least([30, 50].filter(h, h > window)) > hours",
+                "math.greatest([30].filter(h, h < window)) < hours",
+            )
+        ),
         ([{"when": {"in_time": True}, **REFUSE}], {"fields": flag("hours == window")}, False, False),
         ([{"when": {"bags": 2}}], {"fields": flag("hours <= window"), "through": True}, True, False),
         ([{}], {"pay": {"prechecks": [{"expr": "hours <= window", "message": "No."}]}}, True, False),
