@@ -66,6 +66,7 @@ def test_a_cell_matches_as_in_gorules(field, cell):
     [
         "x * 2 + y",
         "round(x)",
+        "round(x / 8, 2)",
         "max([1, x])",
         "x ?? 7",
         "x > 1 ? 'a' : y",
@@ -79,8 +80,8 @@ def test_an_output_is_computed_as_in_gorules(source):
 
 
 def test_texts_are_matched_as_in_gorules():
-    rows = [("contains($, 'b')", "1"), ("'a', \"c\"", "2"), ("!= 'd'", "3")]
-    assert_agrees(graph(table("T", "x", rows)), (None, "a", "abc", "d"))
+    rows = [("contains($, 'b')", "1"), ("'a', \"c\"", "2"), ("len($) > 3", "4"), ("!= 'd'", "3")]
+    assert_agrees(graph(table("T", "x", rows)), (None, "a", "abc", "d", "dddd"))
 
 
 def test_data_passes_through_a_chain_as_in_gorules():

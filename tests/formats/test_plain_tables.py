@@ -108,3 +108,81 @@ def test_xls_and_ods_are_read_as_xlsx_is(ending, tmp_path):
     )
     assert "#DIV/0!" in found[0]
     assert ["may add zeros" in problem for problem in found[1:]] == [True] * (ending == "xls")
+
+
+def outputs(content, facts, **answers):
+    rulebook = table(content, "out", **answers).rulebook
+    return [rulebook.decide(one).params.get("out") for one in facts]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "values"),
+    [
+        ("$0-$50", "$50.01+", (50, 51)),
+        ("0-999.50", "1,000.00 - 4,999.00", (999, 1000)),
+        ("<10%", "10-20%", (0.09, 0.1)),
+        ("Under 18", "18 and over", (17, 18)),
+        ("up to 5 kg", "over 5kg to 10kg", (5, 10)),
+        ("<= 1 day", "> 1 days", (1, 2)),
+        ("-10 to -1", "0—5", (-1, 0)),
+        ("0-<5", "5 <= x < 9", (4.9, 5)),
+        ("1-1, 7", "[2..9]", (7, 2)),
+        ("2026-01-01 - 2026-03-31", "after 31 Mar 2026", ("2026-03-31", "2026-04-01")),
+        ("0-5", "Any", (5, 6)),
+        ("<> gold", "*", ("tin", "gold")),
+        ("2026-03", "2026-04", ("2026-03", "2026-04")),
+    ],
+)
+def test_ranges_and_wildcards_are_read_as_people_type_them(low, high, values):
+    assert outputs(f'x,out\n"{low}",a\n"{high}",b\n', [{"x": value} for value in values]) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Min x,Max x,out\n0,5,a\n5,,b\n",
+        "x,x,out\n>= 0,<= 5,a\n> 5,,b\n",
+        "x,out\n(kg),(grade)\n0-5,a\n6-9,b\n\nChecked in March\n",
+        "Owner,Ann\nx,out\n5,a\n6,b\n",
+    ],
+)
+def test_a_range_may_take_two_columns_and_remarks_may_surround_the_rows(content):
+    assert outputs(content, [{"x": 5}, {"x": 6}, {"x": -1}]) == ["a", "b", None]
+
+
+@pytest.mark.parametrize(
+    ("content", "subject", "facts", "meant", "written"),
+    [
+        ("t,x,out\nu,<3,a\n,>=3,b\nv,<5,c\n,>=5,d\n", "t", {"t": "v", "x": 9}, "d", "b"),
+        ("x from,x to,out\n0,5,a\n", "x from", {"x": 3}, "a", None),
+        ("Min spend,out\n100,a\n0,b\n", "Min spend", {"Min spend": 150}, "a", None),
+        ("x,out\nu,a\nDefault,b\n", "Default", {"x": "v"}, "b", None),
+    ],
+)
+def test_what_has_two_readings_is_asked(content, subject, facts, meant, written):
+    key = f"cell:{subject}"
+    assert list(questions("a.csv", content, None, **{"column:out": "output"})) == [key]
+    assert outputs(content, [facts], **{key: "as-meant"}) == [meant]
+    facts = {"x from": 0, "x to": 3} if subject == "x from" else facts
+    assert outputs(content, [facts], **{key: "as-written"}) == [written]
+
+
+@pytest.mark.parametrize(
+    ("rows", "subject"),
+    [
+        ("0-10k,1\n10k-50k,2\n", "0-10k"),
+        ("1-6 days,1\n1-2 weeks,2\n", "1-6 days"),
+        ("01000-09999,1\n", "01000-09999"),
+        ("u,1\nv,2\nu,3\n", "row 4"),
+        ("u,1\n\nzone,fee\nv,2\n", "row 4"),
+    ],
+)
+def test_what_is_probably_not_meant_as_written_is_kept_only_on_request(rows, subject):
+    key, content = f"cell:{subject}", f"x,out\n{rows}"
+    assert list(questions("a.csv", content, None, **{"column:out": "output"})) == [key]
+    assert outputs(content, [{"x": rows.partition(",")[0]}], **{key: "as-written"}) == [1]
+
+
+def test_a_declared_field_of_text_keeps_what_looks_like_a_range():
+    rules = table("code,n,out\n10-20,1-2,a\n", "out", base=SHOP, **{"column:n": "count"}).document["rules"]
+    assert rules[0]["when"] == {"code": "10-20", "count": {"gte": 1, "lte": 2}}

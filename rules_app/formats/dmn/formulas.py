@@ -43,6 +43,7 @@ _ZEN = _SHARED | {
         "boolean",
         "(type({0}) == string ? dyn({0}).contains(dyn({1})) : {1} in dyn({0}))",
     ),
+    "len": (("",), "number", "size(dyn({}))"),
     "startsWith": (_TEXTS, "boolean", "{}.startsWith({})"),
     "endsWith": (_TEXTS, "boolean", "{}.endsWith({})"),
     "has": (("list", ""), "boolean", "({1} in {0})"),
@@ -118,12 +119,17 @@ class Formulas:
     def __init__(self, resolve: Callable[[str], Column], kinds: Kinds, *, is_zen: bool = False) -> None:
         self.resolve, self.kinds, self.is_zen = resolve, kinds, is_zen
         self.subject: Term | None = None
+        self.earlier: dict[str, Term] = {}
 
     def term(self, node: Node) -> Term:
         operator, operands = node
         match operator:
             case "value":
                 return literal(operands[0])
+            case "name" if operands[0].partition(".")[0] in self.earlier:
+                if "." in operands[0]:
+                    raise InvalidValue(f"{quote(operands[0])} is a part of another entry of its context")
+                return self.earlier[operands[0]]
             case "name":
                 return reading(self.resolve(operands[0]))
             case "subject" if self.subject:
@@ -136,12 +142,30 @@ class Formulas:
                 term = _choice(true, self.term(operands[1]), self.term(operands[2]), self.kinds)
                 return replace(term, fails=(f"!({true} || {false})", *term.fails)) if self.is_zen else term
             case "map":
-                values = {entry.operands[0]: self.term(entry.operands[1]) for entry in operands}
+                values = self.entries(operands)
                 code = as_map((key, value.whole) for key, value in values.items())
                 return Term(code, Column("", "any"), fails=_failures(values.values()))
+            case "round()" | "round half up()" if operands[1:] and self.is_zen == (operator == "round()"):
+                return self.rounded(*operands)
             case "min()" | "max()" if operands and (operands[1:] or operands[0].operator == "list"):
                 return self.extreme(operator, operands if operands[1:] else operands[0].operands)
         return self.operation(operator, [self.term(operand) for operand in operands])
+
+    def entries(self, entries: Sequence[Node]) -> dict[str, Term]:
+        """In FEEL, an entry of a context can read those before it."""
+        values: dict[str, Term] = {}
+        outer = self.earlier
+        for _, (key, value) in entries:
+            self.earlier = outer if self.is_zen else outer | values
+            values[key] = self.term(value)
+        self.earlier = outer
+        return values
+
+    def rounded(self, number: Node, digits: Node, *others: Node) -> Term:
+        if others or digits.operator != "value" or not str(digits.operands[0]).isdigit():
+            raise InvalidValue("a rounding can be imported only with a fixed number of decimal places")
+        term = self.typed(self.term(number), "number")
+        return self.strict(f"round({term.code}, {digits.operands[0]})", "number", [term])
 
     def truth(self, node: Node) -> tuple[str, str]:
         """Returns CEL for whether a condition is true, and for whether it is false. It may be neither."""

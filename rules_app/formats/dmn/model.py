@@ -197,11 +197,15 @@ class Model:
                 return first
             code = f"lists.range(size({first.code})).map(_n, {nested_map(members)})"
         else:
-            numbered = [(row, place) for place, row in enumerate(rows, 1)]
-            places = self._table(table, f"{as_name(table.name)}_rows", numbered, "integer", how)
-            codes = {place: _result_code(row.outputs, as_map=as_maps) for row, place in numbered}
-            code = f"{places.code}.map(_n, {_picked('_n', codes)})"
+            code = self._results(table, as_maps=as_maps)
         return self.computed(Term(code, Column("", "list")), name)
+
+    def _results(self, table: Table, *, as_maps: bool) -> str:
+        """Returns CEL that lists the results of the rows that match."""
+        numbered = [(row, place) for place, row in enumerate(self.rows(table), 1)]
+        places = self._table(table, f"{as_name(table.name)}_rows", numbered, "integer", "list")
+        codes = {place: _result_code(row.outputs, as_map=as_maps) for row, place in numbered}
+        return f"{places.code}.map(_n, {_picked('_n', codes)})"
 
     def _aggregated(self, table: Table, name: str, how: str) -> Column:
         output, *others = table.outputs.values()
@@ -216,6 +220,13 @@ class Model:
         kind = _shared_kind(values, output.kind or "number")
         if kind and (how == "count" or kind in ("integer", "number") or (kind == "date" and how != "sum")):
             return self._table(table, name, rows, kind, how)
+        if how != "count" and all(_term(value).typed.kind in ("", "integer", "number") for value in values):
+            for value in values:
+                self.kinds.link(_term(value).typed, Column("", "number"))
+            found = f"{self._results(table, as_maps=False)}.filter(_v, _v != null).map(_v, double(_v))"
+            terms = self.computed(Term(found, Column("", "list")), f"{name}_terms").code
+            code = f"{'sum' if how == 'sum' else f'math.{how}'}({terms})"
+            return self.computed(Term(code, Column("", "number"), (f"size({terms}) == 0",)), name)
         raise InvalidValue(
             f"{table.policy} of {quote(table.name)} can be imported only if its outputs are numbers"
         )

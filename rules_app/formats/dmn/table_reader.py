@@ -1,5 +1,6 @@
 """Reads a DMN decision table's columns and rows, and checks them against their types."""
 
+import re
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -16,6 +17,7 @@ from .syntax import Feel, Node
 from .tables import CELL_KINDS, MAX_RULES, Column, Faults, Row, Table
 
 _INPUT_VARIABLE = "{http://camunda.org/schema/1.0/dmn}inputVariable"
+_PHRASE = re.compile(r"(?!if )\w+(?: \w+)+")
 
 
 class TableReader:
@@ -65,7 +67,9 @@ class TableReader:
         if expression is None or not source:
             raise InvalidValue("it has no input expression; give it the name of the value that it tests")
         label, own = element.get("label", "").strip(), self.types.named(expression.get("typeRef"))
-        if is_name(source) or source in self.names:
+        # Bare words with `in`, `and` or `or` would give a boolean, so under another type they are one name.
+        is_phrase = own.kind not in ("", "boolean", "any") and _PHRASE.fullmatch(source)
+        if is_name(source) or source in self.names or is_phrase:
             self.names.append(source)
             column = self.formulas.resolve(source)
         else:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from decimal import Decimal
 from itertools import islice
 
 from rules_app import engine
@@ -11,8 +10,9 @@ from ..exchange import Question, Unclear, refusal
 from .headers import IGNORE, MAX_TITLE_ROWS, header_row, match_name
 from .layout import tables
 from .report import Report
-from .sheet import Row, Sheet, StoredNumber, readable
-from .texts import DASHES, MAX_HEADER, fold, quoted
+from .sheet import Row, Sheet, readable
+from .shorthand import Shorthand
+from .texts import MAX_HEADER, fold, quoted
 
 INPUT, OUTPUT = "input", "output"
 
@@ -22,8 +22,6 @@ _REMARKS = re.compile("(rule_)?(description|annotation|comment|note|remark)s?")
 _OWN_COLUMNS = ("id", "name", "description")
 # DMN's tables have their hit policy in the top left corner, over the rows' numbers.
 _HIT_POLICY = re.compile("[UFA]|(?P<other>[PRO]|C[-+<>#]?)")
-_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]{1,2})?"
-_BAND = re.compile(rf"({_NUMBER}) ?(?:(?:-|–|to|\.\.) ?({_NUMBER})|\+)")
 _TEST = re.compile(r"[<>=≤≥ ]*-?[0-9][0-9.,]*")
 
 _KEEP = (
@@ -74,10 +72,15 @@ def is_plain(sheet: Sheet, answers: Mapping[str, str], actions: Collection[str])
 
 
 def rewrite_as_rules(
-    sheet: Sheet, fields: Collection[str], answers: Mapping[str, str], report: Report
+    sheet: Sheet, fields: Mapping[str, engine.TypeSpec], answers: Mapping[str, str], report: Report
 ) -> None:
     """Gives a plain table the headers, ids and action of a sheet of rules. Asks which columns are outputs."""
     top = _header_row(sheet)
+    named = [key.removeprefix("column:") for key, role in answers.items() if role == OUTPUT]
+    for number in (top, *_early_rows(sheet)):
+        if len(row := sheet.rows[number]) > 1 and all(match_name(name, row.values()) for name in named):
+            top = number
+            break
     headers = dict(sorted(sheet.rows[top].items()))
     rows = {n: row for n, row in sorted(sheet.rows.items()) if n > top and row != headers}
     _refuse_other_tables(sheet, top, rows)
@@ -87,17 +90,26 @@ def rewrite_as_rules(
     report.stop_if_any()
     roles = _roles(sheet, top, headers, rows, answers)
     for number, role in roles.items():
-        if role == INPUT:
-            _spell_out_bands(sheet, number, rows, report)
-        elif role != OUTPUT:
+        if role not in (INPUT, OUTPUT):
             use = {IGNORE: "was left out"}.get(role, f"holds each rule's {role}")
             use = use if role in (IGNORE, *_OWN_COLUMNS) else f"is the field {engine.quote(role)}"
             report.notes.append(f"The column {engine.quote(headers[number])} {use}.")
+    outputs = [number for number, role in roles.items() if role == OUTPUT]
+    names = {
+        number: _header(headers[number], role, fields) for number, role in roles.items() if role != IGNORE
+    }
+    inputs = {
+        n: fields.get(name.removeprefix("when.")) for n, name in names.items() if name.startswith("when.")
+    }
+    shorthand = Shorthand(sheet, top, headers, rows, answers, report)
+    shorthand.skip_remarks(outputs)
+    roles |= dict.fromkeys(shorthand.spell_out(inputs, outputs), IGNORE)
+    if report.questions:
+        report.stop_if_any()
     last = max(max(row) for row in sheet.rows.values())
     added = {last + 1: "action"} | ({} if "id" in roles.values() else {last + 2: "id"})
     kept = {n: _header(headers[n], role, fields) for n, role in roles.items() if role != IGNORE}
     sheet.rows = {n: row for n, row in sheet.rows.items() if n < top} | {top: kept | added}
-    outputs = [number for number, role in roles.items() if role == OUTPUT]
     for place, (number, row) in enumerate(rows.items(), 1):
         if row.keys().isdisjoint(outputs):
             report.add(sheet.where(number), "it has no output; fill one in, or remove the row")
@@ -129,7 +141,12 @@ def _header_row(sheet: Sheet) -> int:
     widest = max(early, key=lambda number: len({*early[number].values()}))
     spans = (used, used[1:], used[:-1]) if len(used) > 3 else (used,)
     found = (n for n, row in early.items() if n <= widest and any(is_header(row, span) for span in spans))
-    return next(found, widest)
+    top = next(found, widest)
+    # A header may be repeated, or missing over a remark, so that the first rule looks more like the headers.
+    above = early.get(top - 1, {})
+    has_test = [any(map(_TEST.fullmatch, row.values())) for row in (above, early[top])]
+    covers = len({*above.values()}) > 1 and len(above) >= len(early[top]) - 1
+    return top - 1 if covers and has_test == [False, True] else top
 
 
 def _refuse_other_tables(sheet: Sheet, top: int, rows: Mapping[int, Row]) -> None:
@@ -195,19 +212,3 @@ def _header(header: str, role: str, fields: Collection[str]) -> str:
         return f"rule.{role}" if role == "description" else role
     name = header if role == INPUT else role.removeprefix("when.")
     return f"when.{match_name(name, fields) or name}"
-
-
-def _spell_out_bands(sheet: Sheet, column: int, rows: Mapping[int, Row], report: Report) -> None:
-    """Rewrites `18-64` and `65+` as ranges, in a column that holds nothing but numbers."""
-    cells = {n: row[column] for n, row in rows.items() if row.get(column, "-") not in DASHES}
-    bands = {n: found for n, cell in cells.items() if (found := _BAND.fullmatch(cell))}
-    others = (cell for n, cell in cells.items() if n not in bands and not isinstance(cell, StoredNumber))
-    rises = all(not band[2] or Decimal(band[1]) < Decimal(band[2]) for band in bands.values())
-    if bands and rises and all(map(_TEST.fullmatch, others)):
-        for number, band in bands.items():
-            rows[number][column] = f"[{band[1]}..{band[2]}]" if band[2] else f">= {band[1]}"
-        first = min(bands)
-        report.notes.append(
-            f"A band of numbers includes its ends: {engine.quote(cells[first])} is {rows[first][column]} in "
-            f"{sheet.where(first, column)}."
-        )

@@ -73,7 +73,7 @@ class _Reader:
         self._learn_fields(self.base | document)
         known = set(self.specs)
         if self.is_plain:
-            plain.rewrite_as_rules(rules, known, self.answers, self.report)
+            plain.rewrite_as_rules(rules, self.specs, self.answers, self.report)
         later = [table for table in tables().values() if table.key not in _FIRST]
         document |= self._sections([table.key for table in later if self._has_sheet_for(table)], grids)
         for name in grids:

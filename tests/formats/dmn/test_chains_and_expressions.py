@@ -31,6 +31,18 @@ def test_a_required_decision_that_cannot_be_imported_is_never_taken_as_null():
     assert given.rulebook.decide({"Sizing": "long"}).params == {"out": 9}
 
 
+@pytest.mark.parametrize(("how", "both"), [("SUM", 11), ("MIN", 5), ("MAX", 6)])
+def test_computed_outputs_are_aggregated(how, both):
+    rows = [["> 0", "5"], ["> 1", "x * 3"]]
+    rulebook = read(simple([column("x")], rows, policy=f'COLLECT" aggregation="{how}'))
+    assert [rulebook.decide({"x": x}).params.get("out") for x in (2, 1, 0)] == [both, 5, None]
+
+
+def test_a_typed_input_may_have_a_keyword_in_its_name():
+    rulebook = read(simple([column("Years in business", "number")], [["> 1", "5"]]))
+    assert rulebook.decide({"Years in business": 2}).params == {"out": 5}
+
+
 def test_unique_is_enforced_where_only_an_input_can_show_it_broken():
     rulebook = read(simple([column("x")], [["> low", "1"], ["< high", "2"]], policy="UNIQUE"))
     decided = [rulebook.decide({"x": x, "low": 3, "high": 6}) for x in (7, 2, 5)]
@@ -61,6 +73,8 @@ def test_all_the_rows_that_match_are_combined(policy, both, none):
         ("a / 2", {"a": 5}, Decimal("2.5")),
         ("a / b", {"a": 5, "b": 0}, None),
         ("a + 1", {}, None),
+        ("{net: a * 2, due: net + 1}", {"a": 2}, {"net": 4, "due": 5}),
+        ("round half up(a / 8, 2)", {"a": 1}, Decimal("0.13")),
         ("a > 1 or b > 1", {"b": 2}, True),
         ("a > 1 or b > 1", {"b": 0}, None),
         ("not(a > 1 and b > 1)", {"b": 0}, True),
