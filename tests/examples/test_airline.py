@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,18 @@ def test_a_delay_is_compensated_once_after_moving_off_the_flight(airline):
         "send_certificate",
         **complaint | {"reservation_id": "IDA004", "complaint": "cancelled_flight", "amount": 200},
     )
+
+
+def test_the_shop_refuses_a_return_before_the_way_out(airline):
+    gate, data = airline
+    trip = data["reservations"]["IDA001"]
+    booked, day = list(trip["flights"]), date.fromisoformat(trip["flights"][0]["date"])
+    legs = [("IL101", day), ("IL102", day - timedelta(days=1))]
+    flights = [{"flight_number": number, "date": str(day)} for number, day in legs]
+    change = {"reservation_id": "IDA001", "cabin": "economy", "payment_id": "credit_card_ida"}
+    held = ask(gate, "update_reservation_flights", flights=flights, **change)
+    assert gate.confirm(held)["status"] == "failed"
+    assert trip["flights"] == booked
 
 
 def test_the_shop_finds_direct_flights_and_those_with_a_stop(airline):

@@ -15,7 +15,7 @@ policy:
   - {id: C4, text: A cancelled reservation cannot be changed or cancelled again.}
 
   - {id: C5, heading: Booking, text: "A reservation is for one to five passengers, each with a name and a date of birth. They take the same flights in the same cabin."}
-  - {id: C6, text: "The flights must connect, and lead from the origin to the destination. On a round trip they lead back again."}
+  - {id: C6, text: "The flights lead from the origin to the destination, each from where the last one lands, and none twice. On a round trip they lead back again."}
   - {id: C7, text: "A flight can be booked only while it is on sale, and has a seat in the cabin for every passenger."}
   - {id: C8, text: "A booking can be paid with up to one travel certificate, one credit card and three gift cards."}
   - {id: C9, text: "A payment method must already be in the customer's profile. A gift card or certificate pays no more than is left on it."}
@@ -296,7 +296,7 @@ fields:
         && !wanted.exists(flight, flight.flight_number == leg.flight_number && flight.date == leg.date))
   makes_the_trip:
     label: The flights make the trip
-    description: They start at the origin, connect, reach the destination and, on a round trip, end at the origin.
+    description: They start at the origin, connect, reach the destination and, on a round trip, end at the origin. None is there twice.
     type: boolean
     from: state
     expr: |-
@@ -304,6 +304,7 @@ fields:
           ? dyn({'origin': origin, 'destination': destination, 'flight_type': flight_type}) : reservation,
         cel.bind(stops, wanted.map(flight, flight.destination),
           trip.destination in stops
+          && size(wanted.map(flight, [flight.flight_number, flight.date]).distinct()) == size(wanted)
           && [trip.origin] + stops
             == wanted.map(flight, flight.origin) + [trip.flight_type == 'round_trip' ? trip.origin : trip.destination]))
   new_flights:
@@ -427,7 +428,7 @@ fields:
   passengers:
     label: Passengers
     type: list
-    items: {type: object, properties: {first_name: string, last_name: string, dob: date}}
+    items: {type: object, properties: {first_name: &name {type: string, pattern: '.*\pL.*'}, last_name: *name, dob: date}}
     from: user
     evidence: shown
     ask: Who is travelling? I need each passenger's name and date of birth.
@@ -988,6 +989,14 @@ scenarios:
   - name: A change does not go to another airport
     given: {<<: *moving, state: {<<: *state, wanted: [{<<: *wednesday, destination: DEN}]}}
     expect: {rule: R12}
+  - name: A flight that is kept does not come free a second time
+    given:
+      <<: *moving
+      state:
+        <<: *state
+        reservation: {<<: *trip, flight_type: round_trip}
+        wanted: [*tuesday, &back {<<: *wednesday, flight_number: IL102, origin: ORD, destination: BOS}, *tuesday, *back]
+    expect: {rule: R12}
   - name: A flown flight is not dropped
     given: {<<: *moving, state: *flown}
     expect: {rule: R11}
@@ -997,6 +1006,9 @@ scenarios:
   - name: A passenger is not added
     given: {<<: *cancelling, intent: update_reservation_passengers, entities: {reservation_id: IDA001, passengers: [*traveller, *traveller]}}
     expect: {rule: R07}
+  - name: A passenger with a blank name is asked for again
+    given: {<<: *cancelling, intent: update_reservation_passengers, entities: {reservation_id: IDA001, passengers: [{<<: *traveller, last_name: " "}]}}
+    expect: {outcome: ask, missing: [passengers]}
 
   - name: A booking pays for the fare, the insurance and a fourth bag
     given: &booking

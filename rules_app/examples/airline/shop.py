@@ -165,12 +165,14 @@ def _on_sale(data: Data, origin: str, date: str) -> list[Data]:
 def _legs(data: Data, params: Params, kept: list[Data]) -> list[Data]:
     """The flights that a request asks for, at today's prices unless they are among those `kept`."""
     prices = {(leg["flight_number"], leg["date"]): leg["price"] for leg in kept}
-    legs = []
+    legs: list[Data] = []
     for flight in (get_flight(data, one) for one in params.objects("flights")):
         number, date = flight["flight_number"], flight["date"]
         price = prices.get((number, date), flight.get("prices", {}).get(params.text("cabin")))
         if price is None:
             raise Refusal(f"{number} is not on sale in this cabin on {date}")
+        if legs and date < legs[-1]["date"]:
+            raise Refusal(f"{number} leaves on {date}, before the flight that it follows")
         legs.append({"flight_number": number, "date": date, "price": price})
     return legs
 
