@@ -21,7 +21,7 @@ from .analysis.lints import may_send
 from .analysis.phrases import Condition
 from .analysis.possible_winners import possible_winners
 from .analysis.samples import sample
-from .analysis.unknown_keys import unknown_keys_in
+from .analysis.unknown_keys import unknown_names_in
 from .cel.expressions import Expression, ExpressionError
 from .cel.functions import local_time
 from .compile.actions import BROWSER, BUILT_IN_ACTIONS, Action, demands
@@ -91,5 +91,15 @@ from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, qu
 from .recipes.reading import recipe_of
 from .recipes.sentences import phrase, sentence_of
 from .rulebook import Rulebook
-from .situation import Call, InvalidInput, Post, Situation, ToolCall, Unavailable, Unread, World
+from .situation import (
+    PAST_STATUSES,
+    Call,
+    InvalidInput,
+    Post,
+    Situation,
+    ToolCall,
+    Unavailable,
+    Unread,
+    World,
+)
 from .vocabulary import NEVER, UNSPACED, entries, leading, lists_in, pattern, plain, source, whole_words

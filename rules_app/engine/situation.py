@@ -13,6 +13,8 @@ from .problems import InvalidValue, quote, unknown
 NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}
 NO_RUN = {"id": "", "step": 0, "done": [], "read": []}
 RUN_ENTRY_KEYS = ("action", "params", "facts", "status", "result", "step")
+# How a past action stands in `history` and `run`.
+PAST_STATUSES = ("running", "succeeded", "failed", "unknown", "expired")
 
 
 class InvalidInput(InvalidValue):

@@ -23,7 +23,6 @@ RETRY_SECONDS = (1, 5)
 NOT_RUN = "not_run"
 
 _NOTHING_DONE = (Status.DECLINED, Status.EXPIRED, Status.STALE)
-_OUTCOMES = (Status.SUCCEEDED, Status.FAILED, Status.UNKNOWN, Status.EXPIRED)
 
 Part = TypeVar("Part", ScreenedCall, Instruction, "Consent", "Progress")
 
@@ -281,7 +280,7 @@ class Case:
             "action": self.decision["action"],
             "params": self.decision["params"],
             "facts": self.progress.facts,
-            "status": str(status) if status in _OUTCOMES else "running",
+            "status": str(status) if status in engine.PAST_STATUSES else "running",
             "result": self.result,
             "at": granted_at.isoformat(),
             "conversation_id": self.call.conversation["id"],

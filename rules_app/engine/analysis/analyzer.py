@@ -29,6 +29,7 @@ _KINDS = (
     "mistyped_test",
     "mistyped_value",
     "unknown_key",
+    "unknown_value",
     "unconfirmed_action",
     "unsuppliable_param",
     "overlap",

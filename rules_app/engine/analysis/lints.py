@@ -17,7 +17,7 @@ from .layout import Layout
 from .mistyped_cells import mistyped_tests, mistyped_values
 from .phrases import action_title, field_title, heading, listing, title
 from .space import with_mask
-from .unknown_keys import unknown_key_findings
+from .unknown_keys import unknown_name_findings
 
 _ADD_TIME_LIMIT = 'add a test such as `now - h.at < duration("720h")`'
 
@@ -25,7 +25,7 @@ _ADD_TIME_LIMIT = 'add a test such as `now - h.at < duration("720h")`'
 def lint_findings(layout: Layout, live: int) -> Iterator[Finding]:
     yield from mistyped_tests(layout)
     yield from mistyped_values(layout.catalog)
-    yield from unknown_key_findings(layout.catalog)
+    yield from unknown_name_findings(layout.rulebook)
     yield from _unconfirmed(layout, live)
     yield from _unsuppliable(layout)
     yield from _history_windows(layout.catalog)

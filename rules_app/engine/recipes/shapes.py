@@ -23,7 +23,7 @@ class Shape:
     """`type` is a field's type, `time` for a timestamp, `map` for an object keyed by ids, or "" if unknown.
 
     `inside` is the shape of the entries of a list or a map. `values` are the texts that it is known to take.
-    If `source` names a lookup or a field, then its sample or its type lists all of the `keys`.
+    An `enum` takes no others. If `source` names a lookup, a field or a built-in name, it has no other `keys`.
     """
 
     type: str = ""
@@ -54,6 +54,17 @@ class UnknownKey:
     key: str
     holder: Shape
     is_tested: bool
+
+
+@dataclass(frozen=True)
+class UnknownValue:
+    """A text that is compared with an enum, whose `values` lack it."""
+
+    text: str
+    values: tuple[str, ...]
+
+
+Unknowns = list[UnknownKey | UnknownValue]
 
 
 def is_keyed_by_ids(value: Mapping[str, Any]) -> bool:
@@ -100,8 +111,8 @@ def _declared(spec: TypeSpec, name: str) -> Shape:
 class Shapes:
     """The shapes of a catalog's names, and of the expressions over them."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.names: dict[str, Shape] = {"now": Shape("time")}
+    def __init__(self, catalog: Catalog, **built_in: Shape) -> None:
+        self.names: dict[str, Shape] = {"now": Shape("time"), **built_in}
         for name in catalog.order:
             if lookup := catalog.lookups.get(name):
                 shape = shape_of_sample(lookup.spec.sample, name)
@@ -123,14 +134,20 @@ class Shapes:
     def of(self, tree: Node) -> Shape:
         return _walk(tree, self.names, [])
 
-    def unknown_keys(self, tree: Node) -> list[UnknownKey]:
-        found: list[UnknownKey] = []
+    def unknowns(self, tree: Node) -> Unknowns:
+        found: Unknowns = []
         _walk(tree, self.names, found)
         return found
 
 
-def _walk(node: Node, names: Mapping[str, Shape], unknown: list[UnknownKey]) -> Shape:
-    """The node's shape. Each key that it reads and its holder lacks is added to `unknown`."""
+def _texts(node: Node) -> list[str]:
+    """The text that a node is, or those that it lists."""
+    items = node.operands if isinstance(node, Call) and node.function == "[,]" else (node,)
+    return [item.value for item in items if isinstance(item, Literal) and isinstance(item.value, str)]
+
+
+def _walk(node: Node, names: Mapping[str, Shape], unknown: Unknowns) -> Shape:
+    """The node's shape. Each key or value that it names in vain is added to `unknown`."""
     if isinstance(node, Name):
         return names.get(node.name, UNKNOWN)
     if isinstance(node, Literal):
@@ -150,6 +167,12 @@ def _walk(node: Node, names: Mapping[str, Shape], unknown: list[UnknownKey]) -> 
             if isinstance(key, str) and holder.source and not holder.inside and key not in holder.keys:
                 unknown.append(UnknownKey(key, holder, function not in (".", "[]")))
             return UNKNOWN if function == "has" else holder.at(key)
+        case Call("==" | "!=" | "in" as operator, (left, right)):
+            sides = (shapes[0], right), (shapes[1].element if operator == "in" else shapes[1], left)
+            for shape, other in (side for side in sides if side[0].type == "enum"):
+                unknown += (
+                    UnknownValue(text, shape.values) for text in _texts(other) if text not in shape.values
+                )
         case Call(".first" | ".last"):
             return shapes[0].element
         case Call(function) if function in _SAME_AS_FIRST:
@@ -157,6 +180,8 @@ def _walk(node: Node, names: Mapping[str, Shape], unknown: list[UnknownKey]) -> 
         case Call("?:" | ".or" | ".orValue" | "+"):
             choices = shapes[-2:]
             known = either(choices)
+            if known.type == "enum" and not all(shape.type for shape in choices):
+                known = replace(known, type="string")
             # An alternative of unknown shape may have keys that the other lacks.
             is_known = all(
                 shape.type or isinstance(operand, Literal)

@@ -22,6 +22,8 @@ def document(expr, sample=SAMPLE, **field):
         },
         "fields": {
             "card": {"type": "string", "from": "user"},
+            "tier": {"type": "enum", "values": ["regular", "gold"], "from": "context"},
+            "past": {"type": "list", "from": "state", "expr": "history.filter(h, true)"},
             "people": {
                 "type": "list",
                 "from": "user",
@@ -30,12 +32,15 @@ def document(expr, sample=SAMPLE, **field):
             "kept": {"type": "list", "from": "state", "expr": "trip.legs.filter(leg, true)"},
             "fact": {"type": "boolean", "from": "state", "expr": expr, **field},
         },
-        "rules": [{"id": "R1", "when": {"fact": True}, "action": "ACT_REFUSE"}],
+        "intents": {"refund": {}},
+        "actions": {"ACT_PAY": {"level": "reversible"}},
+        "rules": [{"id": "R1", "when": {"fact": True}, "action": "ACT_PAY", "params": {"code": 1}}],
     }
 
 
 def found(data):
-    return [one.message for one in engine.analyze(engine.build(data)).findings if one.kind == "unknown_key"]
+    findings = engine.analyze(engine.build(data)).findings
+    return [one.message for one in findings if one.kind in ("unknown_key", "unknown_value")]
 
 
 @pytest.mark.parametrize(
@@ -53,11 +58,32 @@ def found(data):
         ("flights.exists(id, flights[id].staus == 'x')", "status"),
         ("kept.exists(leg, leg.flwn)", "flown"),
         ("people.exists(one, one.ages > 1)", "age"),
+        ("history.exists(h, h.staus == 'failed')", "status"),
+        ("past.exists(h, h.params.crd == card)", "card"),
+        ("run.done.exists(h, h.facts.?cardd.orValue('') == card)", "card"),
+        ("conversation.stge == 'x'", "stage"),
     ],
 )
 def test_a_key_that_is_not_there_is_a_finding_with_the_nearest_name(expr, meant):
     (message,) = found(document(expr))
     assert message.endswith(f"does not have. Did you mean `{meant}`?")
+
+
+@pytest.mark.parametrize(
+    ("expr", "meant"),
+    [
+        ("tier == 'glod'", "gold"),
+        ("'Gold' != tier", "gold"),
+        ("tier in ['gold', 'reglar']", "regular"),
+        ("intent == 'refnd'", "refund"),
+        ("size(history.filter(h, h.action == 'ACT_PAYY')) < 3", "ACT_PAY"),
+        ("'ACT_PAID' in past.map(h, h.action)", "ACT_PAY"),
+        ("run.done.exists(h, h.status == 'success')", "succeeded"),
+    ],
+)
+def test_a_value_that_never_occurs_is_a_finding_with_the_nearest_one(expr, meant):
+    (message,) = found(document(expr))
+    assert message.endswith(f"which never occurs. Did you mean `{meant}`?")
 
 
 @pytest.mark.parametrize(
@@ -67,6 +93,9 @@ def test_a_key_that_is_not_there_is_a_finding_with_the_nearest_name(expr, meant)
         "trip.note.text == 'x' || trip.extras.exists(extra, extra.any)",
         "trip.cards.card_7.source == 'x'",
         "has(trip.gift) && trip.gift",
+        "trip.insurance == 'yes' && tier == 'gold'",
+        "(card == 'x' ? tier : 'none') == 'none' || tier + 's' == 'golds'",
+        "history.exists(h, h.params.code == 1 && h.result.any && h.status != 'expired')",
         "[{'other': true}].exists(trip, trip.other)",
         "(card == 'x' ? trip : {'other': true}).other",
     ],
@@ -76,7 +105,8 @@ def test_what_the_sample_cannot_rule_out_is_no_finding(expr):
 
 
 def test_prechecks_and_the_calls_of_other_lookups_are_checked_too():
-    data = document("true") | {"actions": {"ACT_GO": {"level": "none", "prechecks": [{"expr": "trip.paid"}]}}}
+    data = document("true")
+    data["actions"]["ACT_GO"] = {"level": "none", "prechecks": [{"expr": "trip.paid"}]}
     data["lookups"]["seats"] = {"connection": "shop", "get": "/{each.prize}", "each": "trip.legs"}
     assert [message.partition(",")[0] for message in found(data)] == [
         "A precheck of “Go” reads the key `paid`",

@@ -42,7 +42,5 @@ def _read_back(rulebook: engine.Rulebook, built: Menus, source: str) -> Data:
         "source": source,
         "sentence": engine.sentence_of(catalog, source),
         "tried": on_the_sample(rulebook, expression, is_test=built.is_test),
-        "unknown_keys": [
-            message for message, _ in engine.unknown_keys_in(catalog, built.shapes, expression.tree)
-        ],
+        "unknown_names": engine.unknown_names_in(rulebook, expression.tree),
     }
