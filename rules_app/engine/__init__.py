@@ -79,7 +79,16 @@ from .parse.files import (
     read_document,
     write_document,
 )
-from .parse.plain import Unquoted, check_plain, check_text, dump_json, parse_json, scrub
+from .parse.plain import (
+    Unquoted,
+    check_plain,
+    check_text,
+    dump_json,
+    is_storable,
+    is_storable_json,
+    parse_json,
+    scrub,
+)
 from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_language_maps
 from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml

@@ -1,6 +1,7 @@
 """A compiled rulebook. Live calls, simulations and replays all decide through it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from typing import Any
@@ -16,7 +17,7 @@ from .evaluate.facts import Facts
 from .evaluate.scenarios import ScenarioResult, run_scenario
 from .evaluate.scores import Scoring
 from .evaluate.traces import trace as trace_of
-from .parse.plain import dump_json
+from .parse.plain import dump_json, is_storable_json, parse_json
 from .parse.translations import by_language, messages_in
 from .situation import InvalidInput, Situation, World, read_situation
 
@@ -69,6 +70,10 @@ class Rulebook:
             return self.evaluate(Situation(facts=facts), trace=True).decision
         return self._evaluator.decide(facts)
 
+    def decide_on(self, situation: Situation, world: World = _OFFLINE) -> Decision:
+        """The decision that `evaluate` makes, for a caller that needs neither its reply nor its record."""
+        return self._evaluator.decide_on(self.facts(situation, world))
+
     def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
         """Decide on a whole situation. Lookups that it has no results for are fetched through `world`."""
         evaluation = self._evaluator.evaluate(self.facts(situation, world))
@@ -92,6 +97,13 @@ class Rulebook:
     def situation(self, line: object) -> Situation:
         """Read a situation from plain data, such as a line of `interlock decide`."""
         return read_situation(line, self.catalog.settings.timezone)
+
+    def situation_in(self, text: str, now: datetime) -> Situation:
+        """Read a situation from JSON. Its time is `now`, unless it has its own."""
+        line = parse_json(text)
+        if isinstance(line, dict) and line.get("now") is None:
+            line["now"] = now
+        return read_situation(line, self.catalog.settings.timezone, is_plain=is_storable_json(text))
 
     def columns_for(self, intent: str | None) -> list[str]:
         """The fields that the enabled rules for an intent test. With None, those of all intents."""

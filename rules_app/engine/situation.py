@@ -7,7 +7,7 @@ from typing import Any
 
 from .cel.expressions import HISTORY_KEYS
 from .cel.functions import local_time
-from .parse.plain import check_plain, dump_json, parse_json, scrub
+from .parse.plain import check_plain, check_scrubbed, dump_json, parse_json, scrub
 from .problems import InvalidValue, quote, unknown
 
 NEW_CONVERSATION = {"id": "", "turns": 0, "last_intent": None, "stage": None}
@@ -128,36 +128,49 @@ class Situation:
     language: str = ""  # The customer's. It chooses the reply's text, and never changes the decision.
 
 
-def read_situation(data: object, timezone: str) -> Situation:
-    """Check the shape of a situation's data. Its fields' values are checked when it is decided."""
+_KEYS = dict.fromkeys(part.name for part in fields(Situation))
+
+
+def read_situation(data: object, timezone: str, *, is_plain: bool = False) -> Situation:
+    """Check the shape of a situation's data. Its fields' values are checked when it is decided.
+
+    If the data `is_plain` already, its state is taken as it is.
+    """
     if not isinstance(data, dict):
         raise InvalidInput("input", f"expected a map with keys such as `intent`, not {quote(data)}")
-    readers: dict[str, Callable[[Any], Any]] = {
-        "intent": lambda value: value,
-        "entities": _map,
-        "context": _map,
-        "facts": _map,
-        "dropped": lambda value: {name: scrub(str(why)) for name, why in _map(value).items()},
-        "state": lambda value: check_plain(scrub(_map(value))),
-        "now": lambda value: _time(value, timezone),
-        "history": lambda value: _history(value, timezone),
-        "conversation": lambda value: NEW_CONVERSATION | _record(value, tuple(NEW_CONVERSATION)),
-        "run": _run,
-        "confirm_effects": lambda value: check_plain(value) is True,
-        "inferred": lambda value: check_plain(value) is True,
-        "language": lambda value: scrub(str(value)),
-        "assume_prechecks": lambda value: check_plain(value) is True,
-    }
     parts = {}
     for key, value in data.items():
-        if key not in readers:
-            raise InvalidInput("input", unknown("key", key, (part.name for part in fields(Situation))))
+        if key not in _KEYS:
+            raise InvalidInput("input", unknown("key", key, _KEYS))
         try:
             if value is not None:
-                parts[key] = readers[key](value)
+                parts[key] = _part(key, value, timezone, is_plain)
         except InvalidValue as error:
             raise InvalidInput(key, str(error)) from None
     return Situation(**parts)
+
+
+def _part(key: str, value: Any, timezone: str, is_plain: bool) -> Any:
+    match key:
+        case "intent":
+            return value
+        case "entities" | "context" | "facts":
+            return _map(value)
+        case "state":
+            return _map(value) if is_plain else check_scrubbed(_map(value))
+        case "dropped":
+            return {name: scrub(str(why)) for name, why in _map(value).items()}
+        case "now":
+            return _time(value, timezone)
+        case "history":
+            return _history(value, timezone)
+        case "conversation":
+            return NEW_CONVERSATION | _record(value, tuple(NEW_CONVERSATION))
+        case "run":
+            return _run(value)
+        case "language":
+            return scrub(str(value))
+    return check_plain(value) is True
 
 
 def _map(value: object) -> dict[str, Any]:
@@ -169,7 +182,7 @@ def _map(value: object) -> dict[str, Any]:
 def _record(value: object, keys: tuple[str, ...]) -> dict[str, Any]:
     for key in _map(value).keys() - set(keys):
         raise InvalidValue(unknown("key", key, keys))
-    return dict(check_plain(scrub(value)))
+    return dict(check_scrubbed(value))
 
 
 def _time(value: object, timezone: str) -> datetime:

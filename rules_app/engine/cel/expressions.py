@@ -12,7 +12,8 @@ from .division import Integers
 from .functions import as_result
 from .library import TYPE_NAMES, check, operator_hint
 from .past_values import Past, past_in
-from .program import Compiler, Frame
+from .program import Program, compile_tree
+from .runtime import Frame
 from .source import references
 from .syntax import Node, always_read, parse
 from .values import Absent, AbsentKey, Failure, TooMuch, Whole
@@ -46,13 +47,13 @@ class Expression:
         self.always_reads = always_read(self.tree).intersection(reads)
         self.past = past_in(self.tree, past)
         self.integers: Integers = {name: is_integer for name, _, is_integer in names}
-        self._compiler = Compiler(past, self.integers, timezone)
-        self._program = self._compiler.compile(self.tree, {})
+        self._pasts, self._timezone = past, timezone
+        self._program: Program | None = None  # Most expressions of a rulebook that is only edited never run.
 
     def part(self, node: Node) -> "Expression":
         """The expression that a node of `tree` is, outside any macro. Its `source` stays the whole one's."""
         part = copy(self)
-        part.tree, part.path, part._program = node, None, self._compiler.compile(node, {})
+        part.tree, part.path, part._program = node, None, None
         part.always_reads = always_read(node).intersection(self.reads)
         return part
 
@@ -63,8 +64,10 @@ class Expression:
         value depends on, this raises it too. `on_absent` is told of the key that left it with no value.
         """
         try:
-            value = self._program(Frame(read))
-            return value if type(value) in (bool, str) else as_result(value)
+            if self._program is None:
+                self._program = compile_tree(self.tree, self._pasts, self.integers, self._timezone)
+            value = self._program(read, Frame())
+            return value if type(value) is bool or type(value) is str else as_result(value)
         except Absent as absent:
             if isinstance(absent, AbsentKey):
                 on_absent(absent)
@@ -97,9 +100,11 @@ def compile_expression(source: str, names: Integers, past: Mapping[str, Past], t
 def follow(value: Any, keys: Collection[str], on_absent: OnAbsent = lambda _: None) -> Any:
     """The value at a path of keys, or None if the path leads nowhere."""
     for key in keys:
-        if isinstance(value, Mapping) and key not in value:
+        if type(value) is not dict and not isinstance(value, Mapping):
+            return None
+        if key not in value:
             on_absent(AbsentKey(key))
-        value = value.get(key) if isinstance(value, Mapping) else None
+        value = value.get(key)
     return value
 
 

@@ -40,7 +40,7 @@ _ORDERED = {"string", "bool", "bytes", "timestamp", "duration"}
 _ADDED = {("string",) * 2, ("bytes",) * 2, ("list",) * 2, ("duration",) * 2}
 _ADDED |= {("timestamp", "duration"), ("duration", "timestamp")}
 _SUBTRACTED = {("timestamp",) * 2, ("duration",) * 2, ("timestamp", "duration")}
-_CLAUSE = re.compile(r"%%|%(?:\.([0-9]{1,3}))?(.)")
+_CLAUSE = re.compile(r"(%%|%(?:\.([0-9]{1,3}))?(.))")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MAX_TEXT = 20 * MAX_SIZE
 
@@ -77,21 +77,24 @@ def _calendar_days(zone: ZoneInfo, start: datetime, end: datetime) -> Whole:
 
 def as_result(value: Any, number: Callable[[Any], Any] = numbers.as_result) -> Any:
     """Convert an expression's value to plain data."""
-    left = MAX_SIZE
+    return _converted(value, number, [MAX_SIZE])
 
-    def convert(part: Any) -> Any:
-        nonlocal left
-        if isinstance(part, list | dict):
-            if (left := left - len(part)) < 0:
-                raise TooMuch
-            if isinstance(part, list):
-                return [convert(item) for item in part]
-            return {convert(key): convert(item) for key, item in part.items()}
-        if type(part) is Maybe:
-            raise Failure("the expression gives an optional; end it with `.orValue(...)`")
-        return int(part) if type(part) in INTEGERS else number(part) if type(part) in NUMBERS else part
 
-    return convert(value)
+def _converted(value: Any, number: Callable[[Any], Any], room: list[int]) -> Any:
+    if isinstance(value, (list, dict)):
+        room[0] -= len(value)
+        if room[0] < 0:
+            raise TooMuch
+        if isinstance(value, list):
+            return [item if type(item) is str else _converted(item, number, room) for item in value]
+        made = {}
+        for key, item in value.items():
+            key = key if type(key) is str else _converted(key, number, room)
+            made[key] = item if type(item) is str else _converted(item, number, room)
+        return made
+    if (kind := type(value)) is Maybe:
+        raise Failure("the expression gives an optional; end it with `.orValue(...)`")
+    return int(value) if kind in INTEGERS else number(value) if kind in NUMBERS else value
 
 
 def select(holder: Any, key: Any) -> Any:
@@ -144,17 +147,19 @@ def _has(holder: Any, key: str) -> bool:
 
 def _is_in(item: Any, holder: Any) -> bool:
     if isinstance(holder, list):
-        if isinstance(item, list | dict | Maybe) or (item in (0, 1) and item in holder):
+        if isinstance(item, (list, dict, Maybe)) or (item in (0, 1) and item in holder):
             return any(equal(item, element) for element in holder)
         return item in holder
-    if isinstance(holder, dict) and (isinstance(item, str | bool) or type(item) in NUMBERS):
+    if isinstance(holder, dict) and (isinstance(item, (str, bool)) or type(item) in NUMBERS):
         return has_key(holder, item)
     raise mismatch("in", item, holder)
 
 
 def _whole(value: Any) -> int | None:
     """A number with no fraction as an `int`, for use as a count or an index. Otherwise None."""
-    if type(value) in NUMBERS and not numbers.is_infinite(value) and value == int(value):
+    if type(value) in INTEGERS or (
+        type(value) in NUMBERS and not numbers.is_infinite(value) and value == int(value)
+    ):
         return int(value)
     return None
 
@@ -179,22 +184,23 @@ def _comparison(name: str, compare: Function) -> Function:
 def _type_checked(name: str, function: Function, *kinds: Any) -> Function:
     """Wrap `function` to check its operands' types. `int` is any whole number, `Decimal` any number."""
 
-    def checked(value: Any, kind: Any) -> Any:
-        if kind is int:
-            return _whole(value)
-        return value if (type(value) in NUMBERS if kind is Decimal else isinstance(value, kind)) else None
-
     def call(*operands: Any) -> Any:
-        taken = list(map(checked, operands, kinds))
-        if len(operands) > len(kinds) or any(operand is None for operand in taken):
+        if len(operands) > len(kinds):
             raise mismatch(name, *operands)
+        taken = []
+        for value, kind in zip(operands, kinds):  # noqa: B905  The last operands may be optional.
+            if kind is int:
+                value = _whole(value)
+            if not (type(value) in NUMBERS if kind is Decimal else isinstance(value, kind)):
+                raise mismatch(name, *operands)
+            taken.append(value)
         return function(*taken)
 
     return call
 
 
 def _size(value: Any) -> Whole:
-    if not isinstance(value, list | str | dict | bytes):
+    if not isinstance(value, (list, str, dict, bytes)):
         raise mismatch("size", value)
     return Whole(len(value))
 
@@ -236,23 +242,30 @@ def _to_string(value: Any) -> Any:
 
 def _format(text: str, operands: list[Any]) -> Any:
     """CEL's `format`. Numbers are turned into text here, as the library would print the nearest double."""
-    given, places = list(operands), iter(range(len(operands)))
+    given, pieces = list(operands), _CLAUSE.split(text)
+    written, place, is_all_text = pieces[0], 0, True
+    for at in range(1, len(pieces), 4):
+        clause, digits, verb, fixed = pieces[at : at + 4]
+        if verb and place < len(given):
+            if verb in "sdfe" and type(given[place]) in NUMBERS:
+                clause, given[place] = "%s", _printed(given[place], digits or "6", verb)
+            is_all_text = is_all_text and clause == "%s" and type(given[place]) is str
+            place += 1
+        written += clause + fixed
+    if (
+        is_all_text
+        and place == len(given) == written.count("%")
+        and "\x00" not in (done := written % tuple(given))
+    ):
+        return done
+    return library.call(".format", written, as_result(given, float))
 
-    def printed(clause: re.Match[str]) -> str:
-        place = None if clause[0] == "%%" else next(places, None)
-        if place is None or type(number := given[place]) not in NUMBERS or clause[2] not in "sdfe":
-            return clause[0]
-        if clause[2] in "sd" or numbers.is_infinite(number):
-            given[place] = numbers.as_text(number)
-        else:
-            digits = format(numbers.as_decimal(number), f".{clause[1] or 6}{clause[2]}")
-            given[place] = (
-                re.sub(r"e([-+])([0-9])$", r"e\g<1>0\2", digits) if number else f"{0:{clause[0][1:]}}"
-            )
-        return "%s"
 
-    text = _CLAUSE.sub(printed, text)
-    return library.call(".format", text, as_result(given, float))
+def _printed(number: Any, digits: str, verb: str) -> str:
+    if verb in "sd" or numbers.is_infinite(number):
+        return numbers.as_text(number)
+    text = format(numbers.as_decimal(number) if number else 0, f".{digits}{verb}")
+    return re.sub(r"e([-+])([0-9])$", r"e\g<1>0\2", text) if verb == "e" else text
 
 
 def _replace(text: str, old: str, new: str, count: int = -1) -> Any:

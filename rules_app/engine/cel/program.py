@@ -1,96 +1,104 @@
-"""Compiling an expression's tree into closures, which read a name only when its value is needed."""
+"""Compiling an expression's tree into a Python function, which reads a name only when its value is needed.
+
+No text of the expression gets into the Python source. Its literals, keys and names are passed as values, and
+the source has only the fixed lines below with numbered variables.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
+from . import runtime, values
 from .division import Integers, choices, is_integer
 from .functions import Function, function_named, select, sort_by
 from .library import TYPE_NAMES
 from .past_values import FOLDING, Past, past_in
 from .syntax import Call, Literal, Macro, Name, Node, walk
-from .values import (
-    INTEGERS,
-    MAX_SIZE,
-    NOTHING,
-    Failure,
-    Maybe,
-    NoValue,
-    TooMuch,
-    Type,
-    Unknown,
-    Whole,
-    mismatch,
-)
+from .values import Failure, Type, Unknown
 
-MAX_ITERATIONS = 10_000
+# Takes `read`, which returns a name's value or raises `Unknown`, and a new `Frame`.
+Program = Callable[[Callable[[str], Any], runtime.Frame], Any]
 
-# Making a list element counts as this many units of work. Reading a character or an element counts as one.
-_WORK_PER_ELEMENT = 20
-_MAX_WORK = 5 * MAX_SIZE * _WORK_PER_ELEMENT
 # The work of these functions is not counted, as they neither make nor search a long list or text.
 _LIGHT = {".", "[]", ".?", "[?]", "has", "==", "!=", "<", "<=", ">", ">=", "-", "*", "/", "%", "!"}
 _LIGHT |= {"size", ".size", "dyn", ".value", ".first", ".last", "optional.of"}
-_NOT_YET = object()
+# Python allows 20 nested blocks, so a part that is nested this deeply becomes a function of its own.
+_TOO_DEEP = " " * 10
+_GLOBALS = {**vars(values), **vars(runtime), "select": select, "sort_by": sort_by}
 
 
-class Frame:
-    """The state of one evaluation. `read` returns a name's value, or raises `Unknown`."""
+class _Code(NamedTuple):
+    """Lines of Python, and the variable that has the value after them. A constant needs no lines."""
 
-    __slots__ = ("iterations", "read", "variables", "work")
-
-    def __init__(self, read: Callable[[str], Any]) -> None:
-        self.read = read
-        self.variables: dict[int, Any] = {}
-        self.iterations = 0
-        self.work = 0
-
-
-Closure = Callable[[Frame], Any]
+    lines: list[str]
+    value: str
 
 
 @dataclass(frozen=True)
 class _Variable:
-    """A macro's variable. `reads` are the names that reading it may read."""
+    """A macro's variable, and the Python variable that holds it. Reading it may read the names in `reads`."""
 
-    step: Closure
+    local: str
     past: Past
     reads: tuple[str, ...] = ()
+    is_bound: bool = False
 
 
 _Variables = Mapping[str, _Variable]
 
 
-class _Constant:
-    def __init__(self, value: Any) -> None:
-        self.value = value
+def compile_tree(tree: Node, reads: Mapping[str, Past], integers: Integers, timezone: str) -> Program:
+    """`reads` has the names that the tree may read, with what each holds of past actions."""
+    compiler = _Compiler(reads, integers, timezone)
+    name = compiler.define(compiler.compile(tree, {}), {})
+    scope = _GLOBALS | compiler.constants
+    exec(compile("\n".join(compiler.functions), "<expression>", "exec"), scope)
+    program: Program = scope[name]
+    return program
 
-    def __call__(self, frame: Frame) -> Any:
-        return self.value
 
-
-class Compiler:
-    """Compiles trees. `reads` has the names that they may read, with what each holds of past actions."""
-
+class _Compiler:
     def __init__(self, reads: Mapping[str, Past], integers: Integers, timezone: str) -> None:
+        self.constants: dict[str, Any] = {}
+        self.functions: list[str] = []
         self._reads = reads
         self._integers = integers
         self._timezone = timezone
-        self._slots = count()
+        self._names = (f"v{number}" for number in count())
 
-    def compile(self, node: Node, variables: _Variables) -> Closure:
+    def compile(self, node: Node, variables: _Variables) -> _Code:
         match node:
             case Literal(value):
-                return _Constant(value)
+                return _Code([], self._constant(value))
             case Name(name):
-                return variables[name].step if name in variables else self._name(name.lstrip("."))
+                return self._name(name, variables)
             case Macro():
-                return self._macro(node, variables)
+                code = self._macro(node, variables)
             case Call():
-                step = self._call(node, variables)
-                return _as_non_integer(step) if self._may_pick_a_non_integer(node, variables) else step
+                code = self._call(node, variables)
+                if self._may_pick_a_non_integer(node, variables):
+                    code = self._then(
+                        code.lines, f"int({code.value}) if type({code.value}) is Whole else {code.value}"
+                    )
+        if any(line.startswith(_TOO_DEEP) for line in code.lines):
+            return self._then([], f"{self.define(code, variables)}({_arguments(variables)})")
+        return code
+
+    def define(self, code: _Code, variables: _Variables) -> str:
+        """Make a function of some code, and return its name."""
+        name = next(self._names)
+        self.functions += _block(f"def {name}({_arguments(variables)})", *code.lines, f"return {code.value}")
+        return name
+
+    def _constant(self, value: Any) -> str:
+        self.constants[name := next(self._names)] = value
+        return name
+
+    def _then(self, lines: Sequence[str], python: str) -> _Code:
+        name = next(self._names)
+        return _Code([*lines, f"{name} = {python}"], name)
 
     def _may_pick_a_non_integer(self, node: Call, variables: _Variables) -> bool:
         return any(
@@ -98,10 +106,16 @@ class Compiler:
             for choice in choices(node)
         )
 
-    def _name(self, name: str) -> Closure:
-        if name in TYPE_NAMES and name not in self._reads:
-            return _Constant(Type(name))
-        return lambda frame: frame.read(name)
+    def _name(self, name: str, variables: _Variables) -> _Code:
+        if variable := variables.get(name):
+            return (
+                self._then([], f"{variable.local}.value()")
+                if variable.is_bound
+                else _Code([], variable.local)
+            )
+        if (name := name.lstrip(".")) in TYPE_NAMES and name not in self._reads:
+            return _Code([], self._constant(Type(name)))
+        return self._then([], f"read({self._constant(name)})")
 
     def _names_in(self, nodes: Iterable[Node], variables: _Variables) -> tuple[str, ...]:
         names = {part.name for node in nodes for part in walk(node) if isinstance(part, Name)}
@@ -113,283 +127,155 @@ class Compiler:
             return Past.NO
         return past_in(node, {**self._reads, **{name: variable.past for name, variable in variables.items()}})
 
-    def _call(self, node: Call, variables: _Variables) -> Closure:
+    def _deciding(self, code: _Code, beyond: tuple[str, ...]) -> list[str]:
+        """The lines of a part whose value decides whether the names in `beyond` are read."""
+        if not beyond or not code.lines:
+            return code.lines
+        return _attempt(code.lines, "Unknown", f"raise lack.joined({self._constant(Unknown((), beyond))})")
+
+    def _call(self, node: Call, variables: _Variables) -> _Code:
         name = node.function
-        steps = [self.compile(operand, variables) for operand in node.operands]
+        parts = [self.compile(operand, variables) for operand in node.operands]
         if name in ("&&", "||"):
-            return lambda frame: _junction(name == "||", steps, frame)
+            return self._junction(name == "||", "for _ in (0,)", [], parts)
         if name == "?:":
-            return _conditional(steps[0], steps[1], steps[2], self._names_in(node.operands[1:], variables))
-        if name in (".or", ".orValue") and len(steps) == 2:
-            return _otherwise(name, steps[0], steps[1], self._names_in(node.operands[1:], variables))
+            lines = self._deciding(parts[0], self._names_in(node.operands[1:], variables))
+            return self._choice(
+                [*lines, _check_condition(parts[0].value)], parts[0].value, parts[1], parts[2]
+            )
+        if name in (".or", ".orValue") and len(parts) == 2:
+            return self._otherwise(name, parts[0], parts[1], self._names_in(node.operands[1:], variables))
         if name == "?":
-            return steps[0]
+            return parts[0]
         if name in ("[,]", "{,}"):
             marks = [isinstance(part, Call) and part.function == "?" for part in node.operands]
-            function = _list_of(marks) if name == "[,]" else _map_of(marks[1::2])
+            function = runtime.list_of(marks) if name == "[,]" else runtime.map_of(marks[1::2])
         elif name in FOLDING and any(self._past(part, variables) is Past.VALUES for part in node.operands):
-            function, slot = FOLDING[name], next(self._slots)
+            function = FOLDING[name]
             if name == "in":
-                steps.append(lambda frame: frame.variables.setdefault(slot, {}))
+                parts.append(_Code([], f"frame.notes[{self._constant(next(self._names))}]"))
         else:
             function = function_named(name, self._timezone)
-        if name == "." and isinstance(key := node.operands[1], Literal):
-            return _selection(steps[0], key.value)
-        if name in _LIGHT and len(steps) == 2:
-            return _binary(function, steps[0], steps[1])
-        step = _application(function, steps, name)
         if name in ("[,]", "{,}", "negate", "duration", "timestamp"):
-            with suppress(Failure):
-                if all(isinstance(part, _Constant) for part in steps):
-                    return _Constant(step(Frame(str)))
-        return step
+            with suppress(Failure, ArithmeticError):
+                if all(not part.lines and part.value in self.constants for part in parts):
+                    return _Code(
+                        [], self._constant(function(*(self.constants[part.value] for part in parts)))
+                    )
+        return self._application(name, function, parts)
 
-    def _macro(self, node: Macro, variables: _Variables) -> Closure:
-        slot, target = next(self._slots), self.compile(node.target, variables)
-        past = self._past(node.target, variables)
-        if node.name == "bind":
-            variable = _Variable(_when_needed(slot, target), past, self._names_in([node.target], variables))
-        else:
-            variable = _Variable(lambda frame: frame.variables[slot], past)
-        body = [self.compile(part, {**variables, node.variable: variable}) for part in node.body]
-        if node.name == "bind":
-            return _binding(slot, body[0])
-        beyond = self._names_in(node.body, variables)
-        if len(body) > 1:
-            test = body[0]
-            body[0] = lambda frame: _run_condition(test, frame, beyond)
-        run = _MACROS[node.name]
+    def _application(self, name: str, function: Function, parts: Sequence[_Code]) -> _Code:
+        lines, operands = self._all_of(parts), [part.value for part in parts]
+        python = f"{self._constant(function)}({', '.join(operands)})"
+        if function is select or name == "[]":
+            holder, key = operands
+            is_text = "" if type(self.constants.get(key)) is str else f" and type({key}) is str"
+            python = f"{holder}[{key}] if type({holder}) is dict{is_text} and {key} in {holder} else {python}"
+        elif name in ("==", "!=") and function is not FOLDING[name]:
+            # With text or null on either side, Python compares as CEL does.
+            left, right = operands
+            is_plain = right in self.constants and isinstance(self.constants[right], str | None)
+            python = f"{left} {name} {right}" + ("" if is_plain else f" if type({left}) is str else {python}")
+        call = self._then([], python)
+        lines += _attempt(call.lines, "ArithmeticError", "raise out_of_range() from None")
+        if name not in _LIGHT:
+            lines.append(f"frame.count({', '.join([call.value, *operands])})")
+        return _Code(lines, call.value)
 
-        def step(frame: Frame) -> Any:
-            return run(_run_condition(target, frame, beyond), slot, body, frame)
+    def _all_of(self, parts: Sequence[_Code]) -> list[str]:
+        if len(steps := [part.lines for part in parts if part.lines]) < 2:
+            return [line for step in steps for line in step]
+        unknown = next(self._names)
+        return _raising(unknown, [line for step in steps for line in _gathering(unknown, step)])
 
-        return step
+    def _choice(self, lines: Sequence[str], test: str, then: _Code, otherwise: _Code) -> _Code:
+        name = next(self._names)
+        first = _block(f"if {test}", *then.lines, f"{name} = {then.value}")
+        return _Code([*lines, *first, *_block("else", *otherwise.lines, f"{name} = {otherwise.value}")], name)
 
-
-def _as_non_integer(step: Closure) -> Closure:
-    return lambda frame: int(value) if type(value := step(frame)) is Whole else value
-
-
-def _run_condition(step: Closure, frame: Frame, beyond: tuple[str, ...]) -> Any:
-    """Run a closure whose value decides whether the names in `beyond` are read."""
-    try:
-        return step(frame)
-    except Unknown as unknown:
-        raise unknown.joined(Unknown((), beyond)) from None
-
-
-def _with_other_unknowns(unknown: Unknown, steps: Iterable[Closure], frame: Frame) -> Unknown:
-    """Add the names that the remaining operands lack, so that all their lookups can be fetched together."""
-    for step in steps:
-        try:
-            step(frame)
-        except NoValue as other:
-            unknown = unknown.joined(other)
-    return unknown
-
-
-def _selection(holder: Closure, key: str) -> Closure:
-    def step(frame: Frame) -> Any:
-        value = holder(frame)
-        return value[key] if type(value) is dict and key in value else select(value, key)
-
-    return step
-
-
-def _binary(function: Function, left: Closure, right: Closure) -> Closure:
-    def step(frame: Frame) -> Any:
-        try:
-            first = left(frame)
-        except Unknown as unknown:
-            raise _with_other_unknowns(unknown, [right], frame) from None
-        try:
-            return function(first, right(frame))
-        except ArithmeticError:
-            raise _out_of_range() from None
-
-    return step
-
-
-def _application(function: Function, steps: Sequence[Closure], name: str) -> Closure:
-    is_counted = name not in _LIGHT
-
-    def step(frame: Frame) -> Any:
-        operands: list[Any] = []
-        try:
-            for operand in steps:
-                operands.append(operand(frame))
-        except Unknown as unknown:
-            raise _with_other_unknowns(unknown, steps[len(operands) + 1 :], frame) from None
-        try:
-            value = function(*operands)
-        except ArithmeticError:
-            raise _out_of_range() from None
-        if is_counted:
-            frame.work += sum([len(taken) for taken in operands if isinstance(taken, list | str | bytes)])
-            frame.work += len(value) * _WORK_PER_ELEMENT if type(value) is list else 0
-            if frame.work > _MAX_WORK:
-                raise TooMuch
-        return value
-
-    return step
-
-
-def _out_of_range() -> Failure:
-    return Failure("a number or a time is out of range")
-
-
-def _junction(settling: bool, steps: Iterable[Closure], frame: Frame) -> Any:
-    """`&&` or `||`. An operand equal to `settling` decides the result, even if others fail or are unknown."""
-    lack: NoValue | None = None
-    for step in steps:
-        try:
-            value = step(frame)
-            if value is settling:
-                return settling
-            if type(value) is not bool:
-                raise mismatch("||" if settling else "&&", value)
-        except Unknown as unknown:
-            lack = lack.joined(unknown) if isinstance(lack, Unknown) else unknown
-        except Failure as failure:
-            lack = lack or failure
-    if lack:
-        raise lack
-    return not settling
-
-
-def _is_true(value: Any) -> bool:
-    if type(value) is not bool:
-        raise mismatch("condition", value)
-    return value
-
-
-def _conditional(condition: Closure, then: Closure, otherwise: Closure, beyond: tuple[str, ...]) -> Closure:
-    return lambda frame: (then if _is_true(_run_condition(condition, frame, beyond)) else otherwise)(frame)
-
-
-def _optional(name: str, value: Any) -> Maybe:
-    if type(value) is not Maybe:
-        raise mismatch(name, value)
-    return value
-
-
-def _otherwise(name: str, first: Closure, second: Closure, beyond: tuple[str, ...]) -> Closure:
-    def step(frame: Frame) -> Any:
-        optional = _optional(name, _run_condition(first, frame, beyond))
+    def _otherwise(self, name: str, first: _Code, second: _Code, beyond: tuple[str, ...]) -> _Code:
+        label = self._constant(name)
+        lines = [*self._deciding(first, beyond), f"optional({label}, {first.value})"]
         if name == ".or":
-            return _optional(name, second(frame)) if optional is NOTHING else optional
-        return second(frame) if optional is NOTHING else optional.value
+            second = self._then(second.lines, f"optional({label}, {second.value})")
+        found = _Code([], first.value if name == ".or" else f"{first.value}.value")
+        return self._choice(lines, f"{first.value} is NOTHING", second, found)
 
-    return step
+    def _junction(self, settling: bool, loop: str, steps: Sequence[str], parts: Sequence[_Code]) -> _Code:
+        """`&&` or `||`. A part equal to `settling` decides the result, even if others fail or are unknown."""
+        name, lacking, body = next(self._names), next(self._names), list(steps)
+        operator = "||" if settling else "&&"
+        for part in parts:
+            lines = [
+                *part.lines,
+                f"if {part.value} is {settling}: break",
+                f"if {part.value} is not {not settling}: raise mismatch('{operator}', {part.value})",
+            ]
+            body += _attempt(lines, "NoValue", f"{lacking} = weightier({lacking}, lack)")
+        undecided = _block("else", f"if {lacking}: raise {lacking}", f"{name} = {not settling}")
+        return _Code([f"{name}, {lacking} = {settling}, None", *_block(loop, *body), *undecided], name)
 
+    def _macro(self, node: Macro, variables: _Variables) -> _Code:
+        local, target = next(self._names), self.compile(node.target, variables)
+        is_bound = node.name == "bind"
+        reads = self._names_in([node.target], variables) if is_bound else ()
+        variable = _Variable(local, self._past(node.target, variables), reads, is_bound)
+        body = [self.compile(part, {**variables, node.variable: variable}) for part in node.body]
+        if is_bound:
+            binding = f"{local} = Bound({self.define(target, variables)}, {_arguments(variables)})"
+            return _Code([binding, *body[0].lines], body[0].value)
+        beyond = self._names_in(node.body, variables)
+        lines, items = self._deciding(target, beyond), target.value
+        if node.name in ("optMap", "optFlatMap"):
+            value = f"Maybe({body[0].value})" if node.name == "optMap" else body[0].value
+            mapped = _Code([f"{local} = {items}.value", *body[0].lines], value)
+            return self._choice(
+                lines, f"optional('optMap', {items}) is NOTHING", _Code([], "NOTHING"), mapped
+            )
+        if len(body) > 1:
+            body[0] = _Code(self._deciding(body[0], beyond), body[0].value)
+        kinds, what = ("list", "sortBy") if node.name == "sortBy" else ("(list, dict)", "a loop")
+        loop = self._loop(node.name, items, local, body)
+        check = f"if not isinstance({items}, {kinds}): raise mismatch('{what}', {items})"
+        return _Code([*lines, check, *loop.lines], loop.value)
 
-def _list_of(optional: Sequence[bool]) -> Function:
-    def make(*items: Any) -> list[Any]:
-        pairs = zip(items, optional, strict=True)
-        return [
-            _optional("?", item).value if mark else item
-            for item, mark in pairs
-            if not mark or item is not NOTHING
-        ]
-
-    return make
-
-
-def _map_of(optional: Sequence[bool]) -> Function:
-    def make(*entries: Any) -> dict[Any, Any]:
-        made = {}
-        for key, value, mark in zip(entries[::2], entries[1::2], optional, strict=True):
-            if not isinstance(key, str | bool) and type(key) not in INTEGERS:
-                raise mismatch("a map's key", key)
-            if not mark or value is not NOTHING:
-                if key in made:
-                    raise Failure("duplicate key in map")
-                made[key] = _optional("?", value).value if mark else value
-        return made
-
-    return make
-
-
-def _binding(slot: int, body: Closure) -> Closure:
-    def step(frame: Frame) -> Any:
-        frame.variables[slot] = _NOT_YET
-        return body(frame)
-
-    return step
-
-
-def _when_needed(slot: int, target: Closure) -> Closure:
-    def step(frame: Frame) -> Any:
-        if (value := frame.variables[slot]) is _NOT_YET:
-            try:
-                value = target(frame)
-            except NoValue as lack:
-                value = lack
-            frame.variables[slot] = value
-        if isinstance(value, NoValue):
-            raise value.with_traceback(None)
-        return value
-
-    return step
-
-
-def _iterations(items: Any, slot: int, body: Closure, frame: Frame) -> Iterable[Closure]:
-    """Yield `body` for each element of a list or key of a map, with the macro's variable set to it."""
-    if not isinstance(items, list | dict):
-        raise mismatch("a loop", items)
-    for frame.variables[slot] in items:
-        frame.iterations += 1
-        if frame.iterations > MAX_ITERATIONS:
-            raise TooMuch(f"the expression looped over more than {MAX_ITERATIONS:,} elements")
-        yield body
+    def _loop(self, macro: str, items: str, local: str, body: Sequence[_Code]) -> _Code:
+        """A macro that goes through the elements of a list or the keys of a map."""
+        loop = f"for {local} in {items}"
+        steps = ["frame.iterations += 1", "if frame.iterations > MAX_ITERATIONS: raise too_many_iterations()"]
+        if macro in ("all", "exists"):
+            return self._junction(macro == "exists", loop, steps, body)
+        made, unknown = next(self._names), next(self._names)
+        kept = _Code([], local) if macro in ("filter", "exists_one") else body[-1]
+        step = [*kept.lines, f"{made}.append({kept.value})"]
+        if kept is not body[0]:
+            test = body[0].value
+            step = [*body[0].lines, *_block(f"if {test} is not False", _check_condition(test), *step)]
+        lines = [f"{made} = []", *_raising(unknown, _block(loop, *steps, *_gathering(unknown, step)))]
+        if macro == "exists_one":
+            return self._then(lines, f"len({made}) == 1")
+        return self._then(lines, f"sort_by({items}, {made})") if macro == "sortBy" else _Code(lines, made)
 
 
-def _each(items: Any, slot: int, body: Closure, frame: Frame) -> list[Any]:
-    passes = _iterations(items, slot, body, frame)
-    try:
-        return [step(frame) for step in passes]
-    except Unknown as unknown:
-        raise _with_other_unknowns(unknown, passes, frame) from None
+def _arguments(variables: _Variables) -> str:
+    return ", ".join(["read", "frame", *(variable.local for variable in variables.values())])
 
 
-def _filter(items: Any, slot: int, body: Sequence[Closure], frame: Frame) -> list[Any]:
-    """CEL's `filter` or, if `body` has a second part, `map(x, test, value)`."""
-    test, kept, variables = body[0], [], frame.variables
-
-    def keep(frame: Frame) -> None:
-        if (passed := test(frame)) is not False and _is_true(passed):
-            kept.append(body[1](frame) if len(body) > 1 else variables[slot])
-
-    _each(items, slot, keep, frame)
-    return kept
+def _block(head: str, *lines: str) -> list[str]:
+    return [f"{head}:", *(f" {line}" for line in lines)]
 
 
-def _map(items: Any, slot: int, body: Sequence[Closure], frame: Frame) -> list[Any]:
-    return _filter(items, slot, body, frame) if len(body) > 1 else _each(items, slot, body[0], frame)
+def _attempt(lines: Sequence[str], caught: str, handler: str) -> list[str]:
+    return [*_block("try", *lines), f"except {caught} as lack: {handler}"]
 
 
-def _sort_by(items: Any, slot: int, body: Sequence[Closure], frame: Frame) -> list[Any]:
-    if not isinstance(items, list):
-        raise mismatch("sortBy", items)
-    return sort_by(items, _each(items, slot, body[0], frame))
+def _gathering(unknown: str, lines: Sequence[str]) -> list[str]:
+    return _attempt(lines, "NoValue", f"{unknown} = gathered({unknown}, lack)")
 
 
-def _flat_map(optional: Any, slot: int, body: Sequence[Closure], frame: Frame) -> Any:
-    if _optional("optMap", optional) is NOTHING:
-        return NOTHING
-    frame.variables[slot] = optional.value
-    return body[0](frame)
+def _raising(unknown: str, lines: Sequence[str]) -> list[str]:
+    return [f"{unknown} = None", *lines, f"if {unknown}: raise {unknown}"]
 
 
-_MACROS: dict[str, Callable[[Any, int, Sequence[Closure], Frame], Any]] = {
-    "all": lambda items, slot, body, frame: _junction(False, _iterations(items, slot, body[0], frame), frame),
-    "exists": lambda items, slot, body, frame: _junction(
-        True, _iterations(items, slot, body[0], frame), frame
-    ),
-    "exists_one": lambda *arguments: len(_filter(*arguments)) == 1,
-    "filter": _filter,
-    "map": _map,
-    "sortBy": _sort_by,
-    "optFlatMap": _flat_map,
-    "optMap": lambda optional, *rest: NOTHING if optional is NOTHING else Maybe(_flat_map(optional, *rest)),
-}
+def _check_condition(value: str) -> str:
+    return f"if type({value}) is not bool: raise mismatch('condition', {value})"

@@ -150,8 +150,23 @@ class Catalog:
     @cached_property
     def null_if_absent(self) -> frozenset[str]:
         """The fields that are null when no value is given: those that are optional and not computed."""
-        optional = frozenset(name for name, spec in self.fields.items() if spec.optional)
-        return optional.difference(self.computed)
+        return self.optional.difference(self.computed)
+
+    @cached_property
+    def sources(self) -> Mapping[str, str]:
+        """Where each field's value comes from."""
+        return {name: spec.source for name, spec in self.fields.items()}
+
+    @cached_property
+    def inputs(self) -> Mapping[str, str]:
+        """The `sources` of the fields that are not derived."""
+        return {
+            name: source for name, source in self.sources.items() if source != "state" or name == "intent"
+        }
+
+    @cached_property
+    def optional(self) -> frozenset[str]:
+        return frozenset(name for name, spec in self.fields.items() if spec.optional)
 
     @cached_property
     def user_fields(self) -> Mapping[str, FieldSpec]:
@@ -173,6 +188,16 @@ class Catalog:
                 found.add(name)
                 waiting += self.reads.get(name, ())
         return [name for name in self.order if name in found]
+
+    @cached_property
+    def behind(self) -> Callable[[str], frozenset[str]]:
+        """Returns the `closure` of a name, stopping at lookups."""
+        return cache(lambda name: frozenset(self.closure([name], known=self.lookups)))
+
+    @cached_property
+    def live_behind(self) -> Callable[[str], frozenset[str]]:
+        """Returns the lookups that a name is computed from, and `history` if it is."""
+        return cache(lambda name: frozenset(self.closure([name])) & {*self.lookups, "history"})
 
     def inputs_of(self, names: Iterable[str]) -> list[str]:
         """The `user` and `context` fields that `names` are computed from."""

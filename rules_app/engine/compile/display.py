@@ -24,6 +24,8 @@ _HARMLESS = re.compile(
     r"|\b([a-z]|apt|ave|bldg|blvd|co|ct|dr|fl|ft|hwy|inc|jr|ln|ltd|mrs?|ms|mt|nr|pl|rd|sr|ste?|str)\.",
     re.IGNORECASE,
 )
+# Most values are a few words or an id, which none of the patterns here can match.
+_ONLY_WORDS = re.compile(r"(?=.{1,199}\Z)[\w#,-]+(?: [\w#,-]+)*")
 _COULD_BURY = re.compile(r"\A(.{200}|([^\n\u2028\u2029]*[\n\u2028\u2029]){3})", re.DOTALL)
 # Controls and changes of direction can hide or reorder the text around them.
 _UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
@@ -31,9 +33,9 @@ _UNSEEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\
 
 def in_words(value: Any, language: str = "en", style: Literal["standard", "or"] = "standard") -> str:
     """A value within a sentence. A list of objects, or an object that holds any, is given as `in_lines`."""
-    if _has_records(value):
-        return in_lines(value, language)
-    return _inline(value, language, style) if isinstance(value, list | dict) else _scalar(value)
+    if not isinstance(value, (list, dict)):
+        return _scalar(value)
+    return in_lines(value, language) if _has_records(value) else _inline(value, language, style)
 
 
 def in_lines(value: Any, language: str = "en") -> str:
@@ -45,7 +47,7 @@ def in_lines(value: Any, language: str = "en") -> str:
 
 def could_mislead(value: Any) -> bool:
     """Whether it is text that a question must give in quotes."""
-    if not isinstance(value, str):
+    if not isinstance(value, str) or _ONLY_WORDS.fullmatch(value):
         return False
     return could_bury(value) or bool(
         _UNSEEN.search(value) or _COULD_MISLEAD.search(_HARMLESS.sub(r"\1\2", value))

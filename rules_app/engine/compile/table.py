@@ -131,6 +131,7 @@ class Table:
             if name in cells
         }
         self._listings = [(name, c.listed_type, c.listed, c) for name, c in self.columns.items()]
+        self._tested_by: dict[int, list[str]] = {}
         self._width = len(self.columns)
         self._untested = [(name, check) for name, check in catalog.checks.items() if name not in cells]
 
@@ -139,7 +140,9 @@ class Table:
         rules = self.enabled
         if intent is not None and "intent" in self.columns:
             rules &= self.columns["intent"].accepts(intent)
-        return [name for name, column in self.columns.items() if rules & column.tested]
+        if rules not in self._tested_by:
+            self._tested_by[rules] = [name for name, column in self.columns.items() if rules & column.tested]
+        return self._tested_by[rules].copy()
 
     def match(self, values: Mapping[str, Any], checked: bool) -> tuple[int, int]:
         """Two bitsets: the rules that no value rules out, and the rules that test a field with no value.

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
@@ -32,6 +33,30 @@ _QUOTE_PAIRS = ('""', "“”", "„“", "«»", "「」")
 CLOSING_QUOTE = re.compile('["”“»」]')
 
 
+class _Piece(NamedTuple):
+    """A placeholder or a doubled brace, with the text before it and any currency sign that ends that."""
+
+    before: str
+    found: re.Match[str]
+    name: str | None
+    format: str | None
+    sign: str
+    is_quoted: bool
+
+
+@lru_cache(maxsize=4096)
+def _pieces(source: str) -> tuple[list[_Piece], str]:
+    """A text's pieces, and the text after the last."""
+    pieces, end = [], 0
+    for found in _PLACEHOLDER.finditer(source):
+        before, end = source[end : found.start()], found.end()
+        sign, is_quoted = _SIGN.search(before), before[-1:] + source[end : end + 1] in _QUOTE_PAIRS
+        pieces.append(
+            _Piece(before, found, found["name"], found["format"], sign[0] if sign else "", is_quoted)
+        )
+    return pieces, source[end:]
+
+
 class Template:
     """Text with placeholders.
 
@@ -47,13 +72,16 @@ class Template:
         for found in formatted:
             _check_format(found, names, maps)
         self._paths = {text: _resolve(text, names, maps) for text in placeholders(source)}
+        self._shown: dict[str, list[str]] = {}
         self.reads = tuple(dict.fromkeys(path[0] for path in self._paths.values()))
         self.fields = tuple(name for name in self.reads if name in names or name != "result")
         self.amounts = tuple(self._paths[one["name"]][0] for one in formatted if one["format"] in _MONEY)
 
     def reads_in(self, language: str) -> list[str]:
         """The names that the text for one language shows."""
-        return [self._paths[text][0] for text in placeholders(in_language(self.source, language)[1])]
+        if (source := self._text_for(language)[1]) not in self._shown:
+            self._shown[source] = [self._paths[text][0] for text in placeholders(source)]
+        return self._shown[source].copy()
 
     def keys_of(self, name: str) -> list[tuple[str, ...]]:
         """The keys that each placeholder follows inside a map, such as `("id",)` for `{result.id}`."""
@@ -66,27 +94,25 @@ class Template:
     def render_question(self, values: Mapping[str, Any], language: str, untrusted: Collection[str]) -> str:
         """As `render`, but text from an `untrusted` name is quoted if it could pass for the template's."""
         language, source = self._text_for(language)
-        text, end, after_lines = "", 0, False
-        matches: list[re.Match[str] | None] = [*_PLACEHOLDER.finditer(source), None]
-        for found in matches:
-            fixed = source[end : found.start() if found else None]
-            # The punctuation that would have followed a value does not start a line.
-            text += re.sub(r"^[.,;。，]?\s*", "", fixed) if after_lines else fixed
-            if found is None:
-                break
-            end, after_lines = found.end(), False
-            value: Any = follow(values, self._paths[found["name"]]) if found["name"] else found[0][0]
-            if not found["format"] and type(value) in (int, Decimal) and (sign := _SIGN.search(fixed)):
-                text = text.removesuffix(sign[0]) + after_sign(sign[0], value)
+        pieces, last = _pieces(source)
+        text, after_lines, own_quotes = "", False, False
+        for before, found, name, format_name, sign, is_quoted in pieces:
+            text += _after_value(before, after_lines, own_quotes)
+            is_quoted = is_quoted and len(before) > own_quotes
+            after_lines = own_quotes = False
+            value: Any = follow(values, self._paths[name]) if name else found[0][0]
+            if sign and not format_name and type(value) in (int, Decimal):
+                text = text.removesuffix(sign) + after_sign(sign, value)
                 continue
-            if isinstance(value, str) and found["name"] and self._paths[found["name"]][0] in untrusted:
-                is_quoted = fixed[-1:] + source[end : end + 1] in _QUOTE_PAIRS
-                if could_mislead(value) or (is_quoted and CLOSING_QUOTE.search(value)):
-                    text, end = (text[:-1], end + 1) if is_quoted else (text, end)
-                    value = in_quotes(value)
-            words = self._formatted(found, value, values, language)
-            after_lines = isinstance(value, list | dict) and words.startswith("\n")
+            is_untrusted = name and self._paths[name][0] in untrusted and isinstance(value, str)
+            if is_untrusted and (could_mislead(value) or (is_quoted and CLOSING_QUOTE.search(value))):
+                text, value, own_quotes = text[:-1] if is_quoted else text, in_quotes(value), is_quoted
+            words = (
+                self._formatted(found, value, values, language) if format_name else in_words(value, language)
+            )
+            after_lines = words[:1] == "\n" and isinstance(value, list | dict)
             text = (text.rstrip() + words).lstrip("\n") if after_lines else text + words
+        text += _after_value(last, after_lines, own_quotes)
         return text.removesuffix("\n") if after_lines else text
 
     def render_verbatim(self, values: Mapping[str, Any]) -> str:
@@ -100,7 +126,7 @@ class Template:
             is_plain = value is not None and not found["format"]
             return show_value(value) if is_plain else self._formatted(found, value, values, language)
 
-        return self._fill(source, values, write)
+        return _filled(source, self._paths, values, write)
 
     def _text_for(self, wanted: str) -> tuple[str, str]:
         """The language in which to write values, which is that of the text around them, and that text."""
@@ -114,14 +140,6 @@ class Template:
         if found["format"] == "lines":
             return in_lines(value, language)
         return in_words(value, language, "or" if found["format"] == "or" else "standard")
-
-    def _fill(
-        self, source: str, values: Mapping[str, Any], write: Callable[[re.Match[str], Any], str]
-    ) -> str:
-        def replace(found: re.Match[str]) -> str:
-            return write(found, follow(values, self._paths[found[1]])) if found[1] else found[0][0]
-
-        return _PLACEHOLDER.sub(replace, source)
 
 
 class PathTemplate(Template):
@@ -149,7 +167,7 @@ class PathTemplate(Template):
         return any(follow(values, path) is None for path in self._paths.values())
 
     def render(self, values: Mapping[str, Any], language: str = "en") -> str:
-        return self._fill(self.source, values, lambda found, value: _segment(found["name"], value))
+        return _filled(self.source, self._paths, values, lambda found, value: _segment(found["name"], value))
 
 
 class DataTemplate:
@@ -175,24 +193,42 @@ class DataTemplate:
         return any(follow(values, path) is None for path in self._paths.values())
 
     def render(self, values: Mapping[str, Any]) -> Any:
-        def written(found: re.Match[str]) -> str:
-            value = follow(values, self._paths[found[1]]) if found[1] else found[0][0]
-            if isinstance(value, list | dict):
-                raise InvalidValue(f"{found[1]} is {quote(value)}, which cannot stand inside a text")
-            return show_value(value)
+        return self._fill(self._data, values)
 
-        def fill(part: Any) -> Any:
-            if isinstance(part, dict):
-                return {key: fill(inner) for key, inner in part.items()}
-            if isinstance(part, list):
-                return list(map(fill, part))
-            if not isinstance(part, str):
-                return part
-            if (whole := _PLACEHOLDER.fullmatch(part)) and whole[1]:
-                return follow(values, self._paths[whole[1]])
-            return _PLACEHOLDER.sub(written, part)
+    def _fill(self, part: Any, values: Mapping[str, Any]) -> Any:
+        if isinstance(part, dict):
+            return {key: self._fill(inner, values) for key, inner in part.items()}
+        if isinstance(part, list):
+            return [self._fill(inner, values) for inner in part]
+        if not isinstance(part, str):
+            return part
+        pieces, last = _pieces(part)
+        if len(pieces) == 1 and (name := pieces[0].name) and not pieces[0].before and not last:
+            return follow(values, self._paths[name])
+        return _filled(part, self._paths, values, _inside_text)
 
-        return fill(self._data)
+
+def _filled(
+    source: str,
+    paths: Mapping[str, tuple[str, ...]],
+    values: Mapping[str, Any],
+    write: Callable[[re.Match[str], Any], str],
+) -> str:
+    text, (pieces, last) = "", _pieces(source)
+    for before, found, name, *_ in pieces:
+        text += before + (write(found, follow(values, paths[name])) if name else found[0][0])
+    return text + last
+
+
+def _after_value(fixed: str, after_lines: bool, own_quotes: bool) -> str:
+    """The text that follows a value. Its punctuation neither starts a line nor repeats a closing quote."""
+    return re.sub(r"^[.,;。，]?\s*", "", fixed) if after_lines else fixed[own_quotes:]
+
+
+def _inside_text(found: re.Match[str], value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise InvalidValue(f"{found[1]} is {quote(value)}, which cannot stand inside a text")
+    return show_value(value)
 
 
 def texts_in(data: Any) -> Iterator[tuple[Any, Any]]:
@@ -259,6 +295,8 @@ def _segment(name: str, value: Any) -> str:
     if isinstance(value, list | dict):
         raise InvalidValue(f"{name} is {quote(value)}, which cannot stand in a path")
     text = show_value(value)
+    if text.isascii() and text.isalnum() and len(text) <= MAX_PATH_VALUE_LENGTH:
+        return text
     # Some servers decode a path, even twice, before they resolve its dots.
     if not 0 < len(text) <= MAX_PATH_VALUE_LENGTH or any(map(_has_dot_segment, (text, unquote(text)))):
         raise InvalidValue(f"{name} is {quote(text)}, which cannot stand in a path")
@@ -266,4 +304,6 @@ def _segment(name: str, value: Any) -> str:
 
 
 def _has_dot_segment(path: str) -> bool:
-    return any(segment.partition(";")[0] in (".", "..") for segment in re.split(r"[/\\]", path))
+    return "." in path and any(
+        segment.partition(";")[0] in (".", "..") for segment in re.split(r"[/\\]", path)
+    )

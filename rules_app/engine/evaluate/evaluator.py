@@ -125,6 +125,11 @@ class Evaluator:
                 return obstacle
         return work.fire(winner) if work else winner.complete(needed)
 
+    def decide_on(self, facts: Facts) -> Decision:
+        """The decision that `evaluate` makes, without the work on its reply and its record."""
+        work = self._worksheet(facts)
+        return work.confirmed(self.decide(facts.values, work))
+
     def evaluate(self, facts: Facts) -> Evaluation:
         """Make a decision, and add what the gate needs with it: the reply, and the facts to record."""
         work = self._worksheet(facts)
@@ -223,14 +228,24 @@ class _Worksheet:
         askable = [name for name in missing if fields[name].source == "user" and not cause.unavailable]
         return ask(blocked[0][0], askable[0] if askable else None)
 
+    def confirmed(self, decision: Decision) -> Decision:
+        """Add the confirmation that the situation calls for."""
+        situation = self.facts.situation
+        must_confirm = situation.confirm_effects or (situation.inferred and not decision.requires)
+        if (
+            must_confirm
+            and self._fired
+            and self._fired.action.effect
+            and "confirmation" not in decision.requires
+        ):
+            decision.outcome, decision.requires = "hold", ["confirmation", *decision.requires]
+        return decision
+
     def finish(self, decision: Decision) -> Evaluation:
-        """Add the confirmation that the situation calls for, the reply, and the facts to record."""
-        facts, situation = self.facts, self.facts.situation
+        """Add the confirmation, the reply, and the facts to record."""
+        facts, decision = self.facts, self.confirmed(decision)
         evaluation = Evaluation(decision, facts, self.action, self._reply, "", self._why, self._prechecks)
         if fired := self._fired:
-            must_confirm = situation.confirm_effects or (situation.inferred and not decision.requires)
-            if fired.action.effect and must_confirm and "confirmation" not in decision.requires:
-                decision.outcome, decision.requires = "hold", ["confirmation", *decision.requires]
             facts.resolve(name for name in fired.action.spoken if name in facts.catalog.fields)
             evaluation.content = fired.content
             evaluation.stage, evaluation.reply = fired.stage, _reply(evaluation, fired) or self._reply
@@ -292,23 +307,25 @@ def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
     # The customer must see every value that a model took from their words before they agree to send it.
     template = action.say["confirm"]
     values, reads = evaluation.facts.values | decision.params, template.reads_in(language)
-    covered = {"intent", *catalog.closure(reads, known=catalog.lookups)}
-    from_user = [name for name in action.spec.params if catalog.fields[name].source == "user"]
+    covered = {"intent"}.union(*map(catalog.behind, reads))
+    from_user = [name for name in action.spec.params if catalog.sources[name] == "user"]
     sent = _sent(decision, action, catalog)
     unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
-    untrusted = {name for name in reads if _has_suspect_text(name, values, catalog)}
+    suspect = {
+        name for name in covered if catalog.sources.get(name) == "user" and _is_suspect(values.get(name))
+    }
+    untrusted = {name for name in reads if not suspect.isdisjoint(catalog.behind(name))}
     # Long text moves to the end, so that the values which follow it stay in sight.
     moved = {name: values[name] for name in reads[:-1] if name in untrusted and could_bury(values.get(name))}
     question = template.render_question(values | dict.fromkeys(moved, "…"), language, untrusted)
     return question + _details(unsaid | moved, catalog).rstrip()
 
 
-def _has_suspect_text(name: str, values: Mapping[str, Any], catalog: Catalog) -> bool:
-    """Whether a field is, or is computed from, a model's text that could mislead or close a quotation."""
-    inputs = (one for one in catalog.closure([name], known=catalog.lookups) if one in catalog.fields)
-    supplied = [values.get(one) for one in inputs if catalog.fields[one].source == "user"]
-    texts = (owner[key] for owner, key in texts_in(supplied))
-    return any(could_mislead(text) or CLOSING_QUOTE.search(text) for text in texts)
+def _is_suspect(value: Any) -> bool:
+    """Whether a model's value holds text that could mislead or close a quotation."""
+    if isinstance(value, str):
+        return could_mislead(value) or bool(CLOSING_QUOTE.search(value))
+    return any(_is_suspect(owner[key]) for owner, key in texts_in([value]))
 
 
 def _sent(decision: Decision, action: Action, catalog: Catalog) -> dict[str, Any]:
@@ -327,6 +344,8 @@ def _details(values: dict[str, Any], catalog: Catalog) -> str:
     They are labelled by the tool's argument names, which read better than field names. Text that could
     mislead is quoted and comes last, so that a file's content can neither imitate nor bury its path.
     """
+    if not values:
+        return ""
     labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
     given = [
         ((labels.get(name) or name).replace("_", " "), "none" if value is None else value)
@@ -335,4 +354,4 @@ def _details(values: dict[str, Any], catalog: Catalog) -> str:
     if any(isinstance(value, dict) or in_words(value).startswith("\n") for _, value in given):
         return "\n" + "".join(in_lines({label: value})[1:] for label, value in given)
     said = [f"{label}: {in_words(safely(value))}" for label, value in given]
-    return f" ({'; '.join(said)})" if said else ""
+    return f" ({'; '.join(said)})"

@@ -1,7 +1,7 @@
 """The values of one decision. Inputs come from their declared sources, and state is derived on demand."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -79,7 +79,8 @@ class Facts:
 
     def resolve(self, names: Iterable[str]) -> None:
         """Derive `names` and whatever they turn out to read. Independent lookups are fetched as one batch."""
-        waiting = [name for name in names if not self._settled(name)]
+        values, gaps = self.values, self.gaps
+        waiting = [name for name in names if name not in values and name not in gaps]
         self._requested += waiting
         while waiting:
             self._begin_round()
@@ -98,15 +99,15 @@ class Facts:
         this decision took.
         """
         catalog = self.catalog
-        if may_run:
+        if may_run and catalog.recalled:
             self.resolve(self._passed_over(catalog.recalled))
         for name in catalog.sensitive:
             if not self._settled(name):
-                needed = catalog.closure([name], known=(*self.values, *self.gaps))
-                if not any(used in catalog.lookups or used == "history" for used in needed):
+                live = catalog.live_behind(name)
+                if not live or live.isdisjoint(catalog.closure([name], known=(*self.values, *self.gaps))):
                     self.resolve([name])
         for name in self._passed_over(catalog.sensitive):
-            if any(used in catalog.lookups and used in self.values for used in catalog.closure([name])):
+            if any(used in catalog.lookups and used in self.values for used in catalog.live_behind(name)):
                 self.resolve([name])
 
     def _passed_over(self, names: Iterable[str]) -> list[str]:
@@ -122,6 +123,8 @@ class Facts:
         gaps = [self.gaps[name] for name in names if name in self.gaps]
         if not gaps:
             return None
+        if len(gaps) == 1 and len(gaps[0].roots) == 1:
+            return gaps[0]
         own = (reader,) if reader in self.catalog.fields else ()
         roots = dict.fromkeys(root for gap in gaps for root in gap.roots or own if root)
         cause = next((gap for gap in gaps if gap.unavailable), gaps[0])
@@ -205,8 +208,9 @@ class Facts:
         return name in self.values or name in self.gaps
 
     def _take_inputs(self, open_ended: bool) -> None:
-        situation, fields = self.situation, self.catalog.fields
-        for name in situation.facts:
+        situation, catalog = self.situation, self.catalog
+        facts, fields, optional = situation.facts, catalog.fields, catalog.optional
+        for name in facts:
             if name not in fields and not open_ended:
                 raise InvalidInput("facts", unknown("field", name, fields))
         sources: dict[str, Mapping[str, Any]] = {"user": situation.entities, "context": situation.context}
@@ -215,15 +219,21 @@ class Facts:
             for name in given:
                 if name == "intent" or name not in fields:
                     self.dropped[name] = f"{name} is not a field that can be set this way"
-                elif fields[name].source != source:
+                elif catalog.sources[name] != source:
                     self.dropped[name] = f"{name} is taken only from {fields[name].source}"
-        for name, spec in fields.items():
-            if name in situation.facts or name == "intent":
-                self._take_input(name, situation.facts.get(name, situation.intent), trusted=True)
-            elif spec.source == "user" and name in situation.dropped:
+        named = {"intent", *facts, *situation.entities, *situation.context, *situation.dropped}
+        for name, source in (catalog.sources if facts else catalog.inputs).items():
+            if name not in named:
+                if name not in optional and source != "state":
+                    self.gaps[name] = _no_value(name)
+                elif source != "state":
+                    self.values[name] = None
+            elif name in facts or name == "intent":
+                self._take_input(name, facts.get(name, situation.intent), trusted=True)
+            elif source == "user" and name in situation.dropped:
                 self._drop(name, situation.dropped[name])
-            elif spec.source != "state":
-                self._take_input(name, sources[spec.source].get(name), trusted=spec.source == "context")
+            elif source != "state":
+                self._take_input(name, sources[source].get(name), trusted=source == "context")
 
     def _take_input(self, name: str, value: object, *, trusted: bool) -> None:
         try:
@@ -240,7 +250,7 @@ class Facts:
     def _set_field(self, name: str, value: object) -> None:
         if value is not None:
             self.values[name] = self.catalog.checks[name](value)
-        elif self.catalog.fields[name].optional:
+        elif name in self.catalog.optional:
             self.values[name] = None
         else:
             self.gaps[name] = _no_value(name)
@@ -250,30 +260,30 @@ class Facts:
 
     def _advance(self, name: str) -> bool:
         """Try to settle a name. Returns False if it has to wait for the next round."""
-        if self._settled(name):
+        if name in self.values or name in self.gaps:
             return True
         if name in self._blocked:
             return False
         if self._depth == _MAX_DEPTH:
             self._deferred.append(name)
         else:
-            self._depth += 1
-            try:
-                self._derive(name)
-            finally:
-                self._depth -= 1
-        if self._settled(name):
+            self._derive(name)
+        if name in self.values or name in self.gaps:
             return True
         self._blocked.add(name)
         return False
 
     def _derive(self, name: str) -> None:
+        catalog = self.catalog
+        self._depth += 1
         try:
-            if table := self.catalog.tables.get(name):
-                self._look_up_in(name, table)
-            elif name in self.catalog.fields:
-                self._compute(name)
-            elif name in self.catalog.lookups:
+            if expression := catalog.expressions.get(name):
+                self._compute(name, expression)
+            elif name in catalog.tables:
+                self._look_up_in(name, catalog.tables[name])
+            elif name in catalog.fields:
+                self._set_field(name, None)
+            elif name in catalog.lookups:
                 self._plan(name)
             else:
                 self.values[name] = self._built_in(name)
@@ -282,6 +292,8 @@ class Facts:
                 self.gaps[name] = gap
         except (Unavailable, ExpressionError, InvalidValue) as error:
             self._fail(name, error)
+        finally:
+            self._depth -= 1
 
     def _require(self, names: Iterable[str]) -> None:
         """Raise `Unknown` for those of `names` that have no value in this round."""
@@ -290,11 +302,12 @@ class Facts:
 
     def _read(self, name: str) -> Any:
         """A name's value in the form that expressions use. It is converted once, when it is first read."""
-        if name not in self._converted:
-            if name not in self.values:
-                self._require([name])
-            self._converted[name] = self._convert(name)
-        return self._converted[name]
+        if name in self._converted:
+            return self._converted[name]
+        if name not in self.values and (not self._advance(name) or name in self.gaps):
+            raise Unknown((name,))
+        value = self._converted[name] = self._convert(name)
+        return value
 
     def _value_of(self, expression: Expression) -> Any:
         """Evaluate an expression. A bare path such as `order.total` is copied, with any trailing zeros."""
@@ -324,16 +337,15 @@ class Facts:
         self.rows[name] = [row.id for row in match.matched]
         self._set_field(name, table.value_for(match.matched))
 
-    def _compute(self, name: str) -> None:
-        expression = self.catalog.expressions.get(name)
-        value = self._value_of(expression) if expression else None
+    def _compute(self, name: str, expression: Expression) -> None:
+        value = self._value_of(expression)
         if isinstance(value, datetime) and self.catalog.fields[name].type == "date":
             try:
                 value = value.astimezone(ZoneInfo(self.catalog.settings.timezone)).date()
             except OverflowError:
                 raise InvalidValue("the date is outside the calendar") from None
         self._set_field(name, value)
-        if expression and name in self.gaps and (why := self.absent.get(expression.source)):
+        if name in self.gaps and (why := self.absent.get(expression.source)):
             self.gaps[name] = Gap(f"{name} has no value: {why}", (name,))
 
     def _built_in(self, name: str) -> Any:
@@ -352,13 +364,17 @@ class Facts:
         lookup = self.catalog.lookups[name]
         is_given, each = name in self.situation.state, None
         try:
-            with suppress(ExpressionError) if is_given else nullcontext():
-                each = self._value_of(lookup.each) if lookup.each else None
+            each = self._value_of(lookup.each) if lookup.each else None
+        except ExpressionError:
+            if not is_given:
+                raise
         except Unknown as unknown:
             self._require([*lookup.inserts, *unknown.names])
             raise
         self._require(lookup.inserts)
-        if lacking := [gap for used in lookup.inserts for gap in self.unread.get(used, {}).values()]:
+        if self.unread and (
+            lacking := [gap for used in lookup.inserts for gap in self.unread.get(used, {}).values()]
+        ):
             raise Unknown(tuple(lacking))
         if is_given:
             self.values[name] = self.situation.state[name]
@@ -399,7 +415,10 @@ class Facts:
 
     def _convert(self, name: str) -> Any:
         """Convert a value for expressions: dates to timestamps, and numbers to their declared types."""
-        value, spec, zone = self.values[name], self.catalog.fields.get(name), self.catalog.settings.timezone
+        value = self.values[name]
+        if type(value) is bool or name in self.catalog.lookups:
+            return value
+        spec, zone = self.catalog.fields.get(name), self.catalog.settings.timezone
         if name == "now" or (spec and spec.type == "date" and value is not None):
             return utc_time(value, zone)
         if name == "conversation":

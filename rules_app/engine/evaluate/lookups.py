@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..compile.lookups import Lookup
-from ..parse.plain import check_plain, dump_json, scrub
+from ..parse.plain import check_plain, check_scrubbed, dump_json
 from ..parse.values import show_value
 from ..problems import InvalidValue, quote
 from ..situation import Call, Post, ToolCall, Unavailable, Unread
@@ -33,7 +33,7 @@ class LookupPlan:
             answer = answers[call] if call else None
             if isinstance(answer, Unavailable) and not (is_map and isinstance(answer, Unread)):
                 raise answer
-            results.append(answer if isinstance(answer, Unread) else check_plain(scrub(answer)))
+            results.append(answer if isinstance(answer, Unread) else check_scrubbed(answer))
         if is_map:
             return dict(zip(map(show_value, elements), results, strict=True))
         return results[0] if self.elements is None else results

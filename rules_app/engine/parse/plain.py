@@ -2,10 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from functools import cache
 from typing import Any, NoReturn
 
+import jiter
 import simplejson
 
 from ..problems import InvalidValue, quote
@@ -21,6 +23,12 @@ _TOO_LARGE = 10**_MAX_PLACES
 
 # PostgreSQL refuses these characters, and the CEL library cuts a string short at NUL.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
+# In the outline of a JSON text, every digit is 0, every exponent is marked by e, and every bracket is square.
+_OUTLINE = bytes.maketrans(b"123456789E{}", b"000000000e[]")
+_EXPONENT = re.compile(rb"0e[-+]?0+(?:[\s,\]]|$)")
+_LONG_RUN = b"0" * (_MAX_PLACES // 3)
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -51,6 +59,8 @@ def exact(number: int | float | Decimal) -> Number:
     """A number as an `int` or a `Decimal`. A float is the decimal that it prints as, so 0.58 is 0.58."""
     if type(number) is float and 1e-4 <= abs(number) < 1e16:
         return Decimal(repr(number))  # It prints with a point and at most 17 digits.
+    if type(number) is Decimal and "." in (text := str(number)) and len(text) < 100 and "E" not in text:
+        return number
     if isinstance(number, int):
         if abs(number) >= _TOO_LARGE:
             raise InvalidValue("the number is too large to compare")
@@ -64,8 +74,17 @@ def exact(number: int | float | Decimal) -> Number:
     return int(value) if int(exponent) >= 0 else value
 
 
+def is_storable(text: str) -> bool:
+    return "\x00" not in text if text.isascii() else not _UNSTORABLE.search(text)
+
+
+def is_storable_json(source: str) -> bool:
+    """Whether a JSON text certainly stands for no character that cannot be stored."""
+    return is_storable(source) and not ("\\" in source and _UNSTORABLE_ESCAPE.search(source))
+
+
 def check_text(text: str) -> str:
-    if _UNSTORABLE.search(text):
+    if not is_storable(text):
         raise InvalidValue(f"{quote(text)} holds a NUL or half of a surrogate pair")
     return str(text)
 
@@ -74,23 +93,42 @@ def check_plain(value: object, depth: int = 0) -> Any:
     """Check a value that has no declared type, and return it as plain data."""
     if depth > MAX_DEPTH:
         raise InvalidValue(TOO_DEEP)
-    if value is None or isinstance(value, bool):
+    depth += 1
+    if isinstance(value, dict):
+        try:
+            has_plain_keys = "".join(value).isprintable()
+        except TypeError:
+            raise InvalidValue(f"{quote(value)} is not JSON data") from None
+        checked, has_room = {}, depth <= MAX_DEPTH
+        for key, item in value.items():
+            name = key if has_plain_keys and type(key) is str else check_text(key)
+            # Most values are short texts, and a call for each would double the time.
+            is_plain = type(item) is str and has_room and item.isprintable()
+            checked[name] = item if is_plain else check_plain(item, depth)
+        return checked
+    if value is None or type(value) is bool:
         return value
+    if isinstance(value, (float, Decimal, int)):
+        return exact(value)
     if isinstance(value, str):
         return value.natural() if isinstance(value, Unquoted) else check_text(value)
-    if isinstance(value, int | float | Decimal):
-        return exact(value)
-    if isinstance(value, list | tuple):
-        return [check_plain(item, depth + 1) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {check_text(key): check_plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [check_plain(item, depth) for item in value]
     raise InvalidValue(f"{quote(value)} is not JSON data")
+
+
+def check_scrubbed(value: object) -> Any:
+    """As `check_plain`, but unstorable characters are replaced rather than refused."""
+    try:
+        return check_plain(value)
+    except InvalidValue:
+        return check_plain(scrub(value))
 
 
 def scrub(value: Any) -> Any:
     """Replace unstorable characters, for data that must be kept rather than refused."""
     if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", value) if _UNSTORABLE.search(value) else value
+        return value if is_storable(value) else _UNSTORABLE.sub("\ufffd", value)
     if isinstance(value, list):
         return [scrub(item) for item in value]
     if isinstance(value, dict):
@@ -99,7 +137,18 @@ def scrub(value: Any) -> Any:
 
 
 def parse_json(source: str | bytes) -> Any:
-    """Strict JSON: exact numbers, no repeated key, no NaN, bounded depth."""
+    """Strict JSON: exact numbers, no repeated key, no NaN, bounded depth.
+
+    jiter reads most texts with no call into Python. The standard library reads those with an unusual number
+    or encoding, and says what is wrong with a faulty one.
+    """
+    with suppress(ValueError):
+        data = source.encode() if isinstance(source, str) else bytes(source)
+        outline = data.translate(_OUTLINE)
+        if _LONG_RUN not in outline and not _EXPONENT.search(outline) and _is_shallow(data):
+            return jiter.from_json(
+                data, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True, float_mode="decimal"
+            )
     try:
         value = json.loads(
             source,
@@ -146,6 +195,18 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise InvalidValue(f"the key {quote(key)} appears twice in one map; keep one")
         result[key] = value
     return result
+
+
+def _is_shallow(data: bytes) -> bool:
+    """Whether the brackets of a JSON text, outside its strings, show that it is not nested too deeply."""
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = data.translate(_OUTLINE, _NOT_STRUCTURE)
+    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    depth = 0
+    while brackets and depth < MAX_DEPTH:
+        brackets, depth = brackets.replace(b"[]", b""), depth + 1
+    return not brackets
 
 
 def _check_depth(value: object) -> None:

@@ -43,6 +43,8 @@ def by_language(message: str) -> Mapping[str, str]:
 def in_language(message: str, wanted: str) -> tuple[str, str]:
     """The language and text to show: the one wanted, else a variety of it, else the first."""
     texts = by_language(message)
+    if len(texts) == 1:
+        return next(iter(texts.items()))
     same = (one for one in texts if one.casefold() == wanted.casefold())
     related = (one for one in texts if one.partition("-")[0] == wanted.partition("-")[0])
     language = next(same, None) or next(related, None) or next(iter(texts))

@@ -51,6 +51,8 @@ def checker(spec: TypeSpec) -> Callable[[object], Any]:
     """A function that does `check_value` for one type, faster when it is called many times."""
     if spec.type == "string" and not spec.pattern:
         return _any_text
+    if check := {"enum": _text, "list": _list, "object": _object}.get(spec.type):
+        return partial(check, spec)
     return _SIMPLE_CHECKS.get(spec.type) or partial(check_value, spec)
 
 
@@ -69,7 +71,7 @@ def check_number(value: object) -> Number:
         return exact(value)
     if isinstance(value, Unquoted):
         value = value.natural()
-    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+    if isinstance(value, bool) or not isinstance(value, (Decimal, int, float)):
         raise _expected("a number", value)
     return exact(value)
 
@@ -155,6 +157,8 @@ def _text(spec: TypeSpec, value: object) -> str:
 
 
 def _boolean(value: object) -> bool:
+    if type(value) is bool:
+        return value
     if isinstance(value, Unquoted):
         value = FLAG_WORDS.get(value.lower(), value)
     if not isinstance(value, bool):
@@ -189,7 +193,7 @@ _SIMPLE_CHECKS: dict[str, Callable[[object], Any]] = {
 
 
 def _list(spec: TypeSpec, value: object) -> list[Any]:
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, (list, tuple)):
         raise _expected("a list", value)
     if spec.items is None:
         return list(check_plain(value))

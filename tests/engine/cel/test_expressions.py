@@ -156,3 +156,20 @@ def test_a_faulty_expression_is_refused_with_a_hint(expr, hint):
     (problem,) = problems(document(expr))
     assert problem.startswith("field x")
     assert hint in problem
+
+
+@pytest.mark.parametrize("text", ["v0", "frame", "\\n raise SystemExit", "\\') or (\\'", "{0}", "%s"])
+def test_a_literal_that_looks_like_python_stays_text(text):
+    meant = text.replace("\\n", "\n").replace("\\'", "'")
+    assert derive(f"{{'{text}': ['{text}']}}['{text}'].map(read, '%s'.format([read]))[0]", "string") == meant
+
+
+def test_an_expression_may_nest_more_deeply_than_python_blocks_do():
+    expr = "sum([a0, a11, price])"
+    for level in reversed(range(12)):
+        expr = (
+            f"[{level}].map(a{level}, a{level} >= 0 ? {expr} : 0)[0]"
+            if level % 11
+            else f"cel.bind(a{level}, {level}, {expr})"
+        )
+    assert derive(expr, "number") == 31
