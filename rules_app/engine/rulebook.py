@@ -70,9 +70,9 @@ class Rulebook:
             return self.evaluate(Situation(facts=facts), trace=True).decision
         return self._evaluator.decide(facts)
 
-    def decide_on(self, situation: Situation, world: World = _OFFLINE) -> Decision:
-        """The decision that `evaluate` makes, for a caller that needs neither its reply nor its record."""
-        return self._evaluator.decide_on(self.facts(situation, world))
+    def decide_on(self, situation: Situation) -> Decision:
+        """The decision that `evaluate` makes on the given state, with neither its reply nor its record."""
+        return self._evaluator.decide_on(self.facts(situation))
 
     def evaluate(self, situation: Situation, world: World = _OFFLINE, *, trace: bool = False) -> Evaluation:
         """Decide on a whole situation. Lookups that it has no results for are fetched through `world`."""

@@ -208,7 +208,7 @@ def _derivation(catalog: Catalog, name: str, columns: tuple[Axis, ...], budget: 
     valued = []
     for box, rows in _parts(table, space, budget):
         known = {column: value for column, value in space.values(box).items() if value is not NO_VALUE}
-        match, value = Rows(rows, table.combine).match(known), NO_VALUE
+        match, value = Rows(rows, table.combine).match(rows, known), NO_VALUE
         if not match.in_doubt:
             with suppress(InvalidValue):
                 given: Any = table.value_for(match.matched)

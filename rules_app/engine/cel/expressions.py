@@ -114,6 +114,11 @@ def divides_as_integer(spec: TypeSpec) -> bool | None:
     return spec.type == "integer" if all(divides_as_integer(member) is False for member in inner) else None
 
 
+def has_numbers(spec: TypeSpec) -> bool:
+    """Whether `as_declared` can change a value of this type."""
+    return spec.type in ("integer", "number") or any(map(has_numbers, spec.parts.values()))
+
+
 def as_declared(value: Any, spec: TypeSpec | None) -> Any:
     """A value as an expression sees it: an `integer` uses integer division, and a `number` never does."""
     if spec is None:

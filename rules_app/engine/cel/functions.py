@@ -110,14 +110,14 @@ def select(holder: Any, key: Any) -> Any:
 
 
 def _index(holder: Any, key: Any) -> Any:
+    if isinstance(holder, list):
+        if (place := key if type(key) is Whole else _whole(key)) is None or not 0 <= place < len(holder):
+            raise Absent(f"there is no element {quote(key)}")
+        return holder[place]
     if isinstance(holder, dict):
         if type(key) is str or _is_in(key, holder):
             return select(holder, key)
         raise AbsentKey(key)
-    if isinstance(holder, list):
-        if (place := _whole(key)) is None or not 0 <= place < len(holder):
-            raise Absent(f"there is no element {quote(key)}")
-        return holder[place]
     if type(holder) is not Maybe:
         raise mismatch("[]", holder, key)
     if isinstance(holder.value, list):

@@ -19,6 +19,7 @@ _WIDE = Context(prec=2 * MAX_DIGITS, Emax=999, Emin=-999, rounding=ROUND_HALF_EV
 _SHORT = Context(prec=QUOTIENT_DIGITS, rounding=ROUND_HALF_UP)
 _MAX_BITS = 3300
 _MAX_ROUNDED_DIGITS = 18
+_AS_RESULT = re.compile(r"(?!-0\.0$)-?[0-9]{1,15}\.(?:0|[0-9]{0,14}[1-9])")
 _INTEGER_TEXT = re.compile(r"\s*[-+]?[0-9]{1,900}\s*", re.ASCII)
 _DECIMAL_TEXT = re.compile(r"\s*[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*", re.ASCII)
 
@@ -106,7 +107,7 @@ def total(numbers: list[Any]) -> Any:
     for number in numbers:
         if type(number) not in NUMBERS:
             raise Failure(f"expected a number, not {quote(number)}")
-        result = add(result, number)
+        result = _WIDE.add(result, number) if type(number) is type(result) is Decimal else add(result, number)
     return result
 
 
@@ -175,6 +176,8 @@ def shortest(number: Any) -> Decimal:
 
 def as_result(number: Decimal | Fraction) -> Decimal:
     """A number as an expression returns it. A whole amount keeps one decimal place, as in `40.0`."""
+    if type(number) is Decimal and _AS_RESULT.fullmatch(str(number)):
+        return number
     value = shortest(number)
     if value.is_finite() and value.adjusted() < 16 and value == value.to_integral_value():
         return _WIDE.quantize(value, Decimal("0.1"))

@@ -172,7 +172,7 @@ class _Compiler:
             is_text = "" if type(self.constants.get(key)) is str else f" and type({key}) is str"
             python = f"{holder}[{key}] if type({holder}) is dict{is_text} and {key} in {holder} else {python}"
         elif name in ("==", "!=") and function is not FOLDING[name]:
-            # With text or null on either side, Python compares as CEL does.
+            # With text on the left, or a literal text or null on the right, Python compares as CEL does.
             left, right = operands
             is_plain = right in self.constants and isinstance(self.constants[right], str | None)
             python = f"{left} {name} {right}" + ("" if is_plain else f" if type({left}) is str else {python}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, ClassVar
 
-from ..cel.expressions import Expression
+from ..cel.expressions import Expression, has_numbers
 from ..cel.past_values import Past
 from ..cel.source import reads_as_scalar
 from ..cel.syntax import keys_named
@@ -167,6 +167,12 @@ class Catalog:
     @cached_property
     def optional(self) -> frozenset[str]:
         return frozenset(name for name, spec in self.fields.items() if spec.optional)
+
+    @cached_property
+    def read_as_is(self) -> frozenset[str]:
+        """The names whose values an expression takes with no conversion."""
+        fields = (name for name, spec in self.fields.items() if spec.type != "date" and not has_numbers(spec))
+        return frozenset((*fields, *self.lookups))
 
     @cached_property
     def user_fields(self) -> Mapping[str, FieldSpec]:

@@ -10,18 +10,32 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import inf, nextafter
 from operator import xor
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from ..parse.cells import Cell, Range
 from ..parse.plain import exact
 from ..problems import InvalidValue
-from .catalog import Catalog
-from .rules import Rule
+
+if TYPE_CHECKING:
+    from .catalog import Catalog
 
 # A number whose size is between these passes the check on digits and, if it is whole, is exactly a float.
 _SMALLEST, _LARGEST = 1e-100, 1e15
 # Counts and days are mostly small, so these are looked up rather than searched for.
 _COMMON_COUNTS = range(400)
+
+
+class _Row(Protocol):
+    """A rule, or a row of a value table."""
+
+    @property
+    def spec(self) -> Any: ...
+
+    @property
+    def cells(self) -> Mapping[str, Cell]: ...
+
+
+R = TypeVar("R", bound=_Row)
 
 
 class Column:
@@ -34,7 +48,7 @@ class Column:
     numbers above `edges[n - 1]` up to `edges[n]`, or None if those numbers need checking.
     """
 
-    def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
+    def __init__(self, catalog: "Catalog", name: str, cells: Mapping[int, Cell], everything: int) -> None:
         self.spec = spec = catalog.fields[name]
         self.check = catalog.checks[name]
         self.null_if_absent = name in catalog.null_if_absent
@@ -56,7 +70,7 @@ class Column:
 class DiscreteColumn(Column):
     """A column of text, enum values or booleans."""
 
-    def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
+    def __init__(self, catalog: "Catalog", name: str, cells: Mapping[int, Cell], everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
         values = (True, False) if spec.type == "boolean" else spec.values
@@ -76,7 +90,7 @@ class OrderedColumn(Column):
     between it and the second, and so on.
     """
 
-    def __init__(self, catalog: Catalog, name: str, cells: Mapping[int, Cell], everything: int) -> None:
+    def __init__(self, catalog: "Catalog", name: str, cells: Mapping[int, Cell], everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
         spans = {bit: [Range.of(t) for t in cell.terms if t is not None] for bit, cell in cells.items()}
@@ -109,10 +123,10 @@ class OrderedColumn(Column):
         ]
 
 
-class Table:
+class Table(Generic[R]):
     """The enabled rules, by column. With `open_ended`, a fact that is not a field is ignored."""
 
-    def __init__(self, catalog: Catalog, rules: Sequence[Rule], *, open_ended: bool) -> None:
+    def __init__(self, catalog: "Catalog", rules: Sequence[R], *, open_ended: bool) -> None:
         self.rules = rules
         self.open_ended = open_ended
         cells: dict[str, dict[int, Cell]] = defaultdict(dict)
@@ -137,12 +151,36 @@ class Table:
 
     def columns_for(self, intent: str | None) -> list[str]:
         """The columns that the rules for an intent test. With None, all columns."""
-        rules = self.enabled
-        if intent is not None and "intent" in self.columns:
-            rules &= self.columns["intent"].accepts(intent)
-        if rules not in self._tested_by:
+        if (rules := self._for_intent(intent)) not in self._tested_by:
             self._tested_by[rules] = [name for name, column in self.columns.items() if rules & column.tested]
         return self._tested_by[rules].copy()
+
+    def _for_intent(self, intent: str | None) -> int:
+        column = self.columns.get("intent")
+        return self.enabled if intent is None or column is None else column.accepts(intent)
+
+    def columns_reached(self, values: Mapping[str, Any]) -> Iterator[str]:
+        """The columns that it takes to find the winner, for a caller that puts each into `values` in turn.
+
+        If one of them has no value, they are followed by all the others that the intent's rules test.
+        """
+        possible, seen = self._for_intent(values.get("intent")), set()
+        while rank := possible.bit_length():
+            for name in self.rules[-rank].cells:
+                if name in seen:
+                    continue
+                if name not in values:
+                    yield name
+                if name not in values:
+                    yield from self.columns_for(values.get("intent"))
+                    return
+                seen.add(name)
+                column = self.columns[name]
+                possible &= column.null if values[name] is None else column.accepts(values[name])
+                if possible.bit_length() != rank:
+                    break
+            else:
+                return
 
     def match(self, values: Mapping[str, Any], checked: bool) -> tuple[int, int]:
         """Two bitsets: the rules that no value rules out, and the rules that test a field with no value.
@@ -179,11 +217,11 @@ class Table:
                 raise InvalidValue("a fact is not a field")
         return possible, incomplete
 
-    def winner(self, values: Mapping[str, Any]) -> Rule | None:
+    def winner(self, values: Mapping[str, Any]) -> R | None:
         possible, incomplete = self.match(values, True)
         return next(self.rules_in(possible & ~incomplete), None)
 
-    def rules_in(self, mask: int) -> Iterator[Rule]:
+    def rules_in(self, mask: int) -> Iterator[R]:
         """The rules of a bitset, in table order."""
         while rank := mask.bit_length():
             yield self.rules[-rank]

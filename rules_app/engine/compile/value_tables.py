@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ..cel.numbers import total
 from ..parse.cells import Cell
@@ -12,6 +12,10 @@ from ..parse.document import Combine, FieldSpec, ScoreRowSpec, TableSpec, ValueR
 from ..parse.values import check_value
 from ..problems import InvalidValue, Place, Problems, quote
 from .scope import Scope, when_data
+from .table import Table
+
+if TYPE_CHECKING:
+    from .catalog import Catalog
 
 R = TypeVar("R", bound=ValueRowSpec | ScoreRowSpec)
 
@@ -60,22 +64,29 @@ class Rows(Generic[R]):
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for row in self.enabled for name in row.cells))
 
-    def possible(self, values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
+    @cached_property
+    def _by_column(self) -> list[Table[ValueRow[R]]]:
+        return []
+
+    def possible(self, catalog: "Catalog", values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
         """The rows that checked values do not rule out. A field that is not among them has no value."""
-        for row in self.enabled:
-            if all(cell.matches(values[name]) for name, cell in row.cells.items() if name in values):
-                yield row
-                if self.combine == "first" and row.cells.keys() <= values.keys():
-                    return
+        if not self._by_column:  # The catalog holds the rows, so it does not exist when they are made.
+            self._by_column.append(Table(catalog, self.rows, open_ended=True))
+        table = self._by_column[0]
+        return table.rules_in(table.match(values, True)[0])
 
-    def columns_for(self, values: Mapping[str, Any]) -> list[str]:
-        """The columns of the rows that can still match."""
-        return list(dict.fromkeys(name for row in self.possible(values) for name in row.cells))
+    def reached(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
+        """Of the `possible` rows, those that can count towards the table's value."""
+        for row in possible:
+            yield row
+            if self.combine == "first" and row.cells.keys() <= values.keys():
+                return
 
-    def match(self, values: Mapping[str, Any]) -> Match[R]:
+    def match(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Match[R]:
+        """Tell which of the `possible` rows match, and which are in doubt."""
         matched: list[ValueRow[R]] = []
         in_doubt: list[ValueRow[R]] = []
-        for row in self.possible(values):
+        for row in self.reached(possible, values):
             (matched if row.cells.keys() <= values.keys() else in_doubt).append(row)
         if matched:
             in_doubt = [row for row in in_doubt if self.combined([row, *matched]) != self.combined(matched)]

@@ -76,7 +76,7 @@ class Evaluation:
 class Evaluator:
     """A rulebook's table, with each rule's decision prepared in advance."""
 
-    def __init__(self, catalog: Catalog, table: Table) -> None:
+    def __init__(self, catalog: Catalog, table: Table[Rule]) -> None:
         self._catalog = catalog
         self._table = table
         # Indexed by rank. Rank 0, which no rule has, is the rulebook's fallback.
@@ -127,12 +127,14 @@ class Evaluator:
 
     def decide_on(self, facts: Facts) -> Decision:
         """The decision that `evaluate` makes, without the work on its reply and its record."""
-        work = self._worksheet(facts)
+        work = self._lean_worksheet(facts)
         return work.confirmed(self.decide(facts.values, work))
 
     def evaluate(self, facts: Facts) -> Evaluation:
         """Make a decision, and add what the gate needs with it: the reply, and the facts to record."""
-        work = self._worksheet(facts)
+        # All the columns that the intent's rules test are derived together, so their lookups are one batch.
+        facts.resolve(self._table.columns_for(facts.values.get("intent")))
+        work = _Worksheet(facts)
         return work.finish(self.decide(facts.values, work))
 
     def evaluate_step(self, rule: Rule, step: Action, facts: Facts) -> Evaluation:
@@ -146,11 +148,12 @@ class Evaluator:
 
     def _start(self, given: Mapping[str, Any]) -> "_Worksheet":
         situation = Situation(facts=given)
-        return self._worksheet(Facts(self._catalog, situation, World(), open_ended=self._table.open_ended))
+        facts = Facts(self._catalog, situation, World(), open_ended=self._table.open_ended)
+        return self._lean_worksheet(facts)
 
-    def _worksheet(self, facts: Facts) -> "_Worksheet":
-        """Derive together all the columns that the intent's rules test, so their lookups are one batch."""
-        facts.resolve(self._table.columns_for(facts.values.get("intent")))
+    def _lean_worksheet(self, facts: Facts) -> "_Worksheet":
+        """With nothing to fetch or to record, only the columns that lead to the winner are derived."""
+        facts.resolve_in_turn(self._table.columns_reached(facts.values))
         return _Worksheet(facts)
 
 

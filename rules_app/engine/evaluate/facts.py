@@ -91,6 +91,14 @@ class Facts:
                 else:
                     self._fetch(self._plans)
 
+    def resolve_in_turn(self, names: Iterable[str]) -> None:
+        """Derive each of `names` before taking the next, which may depend on it."""
+        for name in names:
+            self._requested.append(name)
+            if not self._advance(name):
+                self.resolve([name])
+                self._begin_round()
+
     def resolve_for_record(self, *, may_run: bool) -> None:
         """Derive the fields that the decision did not need but its record does.
 
@@ -297,8 +305,12 @@ class Facts:
 
     def _require(self, names: Iterable[str]) -> None:
         """Raise `Unknown` for those of `names` that have no value in this round."""
-        if lacking := [name for name in names if not self._advance(name) or name in self.gaps]:
-            raise Unknown(tuple(lacking))
+        lacking: tuple[str, ...] = ()
+        for name in names:
+            if name not in self.values and (not self._advance(name) or name in self.gaps):
+                lacking += (name,)
+        if lacking:
+            raise Unknown(lacking)
 
     def _read(self, name: str) -> Any:
         """A name's value in the form that expressions use. It is converted once, when it is first read."""
@@ -306,7 +318,9 @@ class Facts:
             return self._converted[name]
         if name not in self.values and (not self._advance(name) or name in self.gaps):
             raise Unknown((name,))
-        value = self._converted[name] = self._convert(name)
+        value = self._converted[name] = (
+            self.values[name] if name in self.catalog.read_as_is else self._convert(name)
+        )
         return value
 
     def _value_of(self, expression: Expression) -> Any:
@@ -315,25 +329,27 @@ class Facts:
         def note(absent: AbsentKey) -> None:
             self.absent[expression.source] = str(absent)
 
-        if expression.path and not self._is_partly_read(expression.path[0]):
-            self._require(expression.path[:1])
-            return follow(self.values, expression.path, note)
+        if path := expression.path:
+            if path[0] not in self.values:
+                self._require(path[:1])
+            if path[0] not in self.unread:
+                return follow(self.values, path, note)
         return expression.evaluate(self._read, note)
-
-    def _is_partly_read(self, name: str) -> bool:
-        if name in self.catalog.lookups:
-            self._require([name])
-        return name in self.unread
 
     def _fail(self, name: str, error: Exception) -> None:
         self.gaps[name] = Gap(f"{name}: {error}", (name,) if name in self.catalog.fields else (), True)
 
     def _look_up_in(self, name: str, table: ValueTable) -> None:
         """A column with no value matters only if a row that tests it could change the table's value."""
-        if waiting := [column for column in table.columns_for(self.values) if not self._advance(column)]:
-            raise Unknown(tuple(waiting))
-        match = table.match(self.values)
-        self._require(dict.fromkeys(column for row in match.in_doubt for column in row.cells))
+        catalog, values = self.catalog, self.values
+        if not all(map(self._settled, table.columns)):
+            reached = table.reached(table.possible(catalog, values), values)
+            columns = dict.fromkeys(column for row in reached for column in row.cells)
+            if waiting := [column for column in columns if not self._advance(column)]:
+                raise Unknown(tuple(waiting))
+        match = table.match(table.possible(catalog, values), values)
+        if match.in_doubt:
+            self._require(dict.fromkeys(column for row in match.in_doubt for column in row.cells))
         self.rows[name] = [row.id for row in match.matched]
         self._set_field(name, table.value_for(match.matched))
 
@@ -416,8 +432,6 @@ class Facts:
     def _convert(self, name: str) -> Any:
         """Convert a value for expressions: dates to timestamps, and numbers to their declared types."""
         value = self.values[name]
-        if type(value) is bool or name in self.catalog.lookups:
-            return value
         spec, zone = self.catalog.fields.get(name), self.catalog.settings.timezone
         if name == "now" or (spec and spec.type == "date" and value is not None):
             return utc_time(value, zone)
@@ -425,6 +439,8 @@ class Facts:
             return value | {"turns": as_declared(value.get("turns"), _COUNT)}
         if name not in ("history", "run"):
             return as_declared(value, spec)
+        if name == "history" and not value:
+            return []
         as_fields = _object_of(**self.catalog.fields)
         entry = _object_of(params=as_fields, facts=as_fields, step=_COUNT)
         if name == "run":

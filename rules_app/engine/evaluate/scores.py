@@ -47,7 +47,7 @@ class Scoring(Rows[ScoreRowSpec]):
 
     def score(self, facts: Facts) -> Score:
         facts.resolve(self.columns)
-        match = self.match(facts.values)
+        match = self.match(self.possible(facts.catalog, facts.values), facts.values)
         in_doubt = ((row, gap.why) for row in match.in_doubt if (gap := facts.gap_in(row.cells)))
         return Score(match.matched, tuple(in_doubt))
 

@@ -202,6 +202,8 @@ def _is_shallow(data: bytes) -> bool:
     if b"\\" in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = data.translate(_OUTLINE, _NOT_STRUCTURE)
+    if marks.count(b"[") <= MAX_DEPTH:
+        return True
     brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
     depth = 0
     while brackets and depth < MAX_DEPTH:

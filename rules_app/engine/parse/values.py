@@ -25,13 +25,13 @@ _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 def check_value(spec: TypeSpec, value: object) -> Any:
     """`value` in its checked form. It is never converted from another type."""
-    if check := _SIMPLE_CHECKS.get(spec.type):
+    if check := _SIMPLE_CHECKS.get(kind := spec.type):
         return check(value)
-    if spec.is_scalar:
+    if kind in ("string", "enum"):
         return _text(spec, value)
-    if spec.type == "any":
+    if kind == "any":
         return check_value(alternative_for(spec, value), value) if spec.alternatives else check_plain(value)
-    return _list(spec, value) if spec.type == "list" else _object(spec, value)
+    return _list(spec, value) if kind == "list" else _object(spec, value)
 
 
 def alternative_for(spec: TypeSpec, value: object) -> TypeSpec:
@@ -67,7 +67,7 @@ def fits(spec: TypeSpec, value: object) -> bool:
 def check_number(value: object) -> Number:
     if type(value) is float and 1e-4 <= value < 1e16:
         return Decimal(repr(value))  # The common case, without the cost of calling `exact`.
-    if type(value) is int:
+    if type(value) is Decimal or type(value) is int:
         return exact(value)
     if isinstance(value, Unquoted):
         value = value.natural()
@@ -197,7 +197,7 @@ def _list(spec: TypeSpec, value: object) -> list[Any]:
         raise _expected("a list", value)
     if spec.items is None:
         return list(check_plain(value))
-    return [_member(spec.items, item, f"item {number}") for number, item in enumerate(value, 1)]
+    return [_member(spec.items, item, number) for number, item in enumerate(value, 1)]
 
 
 def _object(spec: TypeSpec, value: object) -> dict[str, Any]:
@@ -213,12 +213,13 @@ def _object(spec: TypeSpec, value: object) -> dict[str, Any]:
     return listed | check_plain(others) if others else listed
 
 
-def _member(spec: TypeSpec, value: object, label: str) -> Any:
+def _member(spec: TypeSpec, value: object, place: str | int) -> Any:
     if value is None and spec.optional:
         return None
     try:
         return check_value(spec, value)
     except InvalidValue as error:
+        label = place if isinstance(place, str) else f"item {place}"
         raise InvalidValue(f"{label}: {'it has no value' if value is None else error}") from None
 
 
