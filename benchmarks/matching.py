@@ -106,6 +106,11 @@ def as_zen_graph(conditions: list[Data], params: list[str]) -> Data:
         "outputs": [{"id": name, "name": name, "field": name} for name in outputs],
         "rules": rows,
     }
+    return graph_of(table)
+
+
+def graph_of(table: Data) -> Data:
+    """The graph that zen-engine needs around one decision table."""
     return {
         "nodes": [
             {"id": "in", "name": "in", "type": "inputNode"},
@@ -154,14 +159,16 @@ def agreed_winners(rulebook: engine.Rulebook, peer: Any, inputs: list[Data]) -> 
     return winners
 
 
-def best_microseconds(passes: list[Callable[[], object]], count: int, rounds: int) -> list[float]:
+def best_microseconds(
+    passes: list[Callable[[], object]], count: int, rounds: int, clock: Callable[[], float] = perf_counter
+) -> list[float]:
     """Each pass's best time per input. The passes take turns, so that a busy moment slows both alike."""
     best = [float("inf")] * len(passes)
     for _ in range(rounds):
         for index, run in enumerate(passes):
-            start = perf_counter()
+            start = clock()
             run()
-            best[index] = min(best[index], perf_counter() - start)
+            best[index] = min(best[index], clock() - start)
     return [seconds / count * 1e6 for seconds in best]
 
 

@@ -81,6 +81,9 @@ class Call:
     tool: ToolCall | None = None
     post: Post | None = None
 
+    def __hash__(self) -> int:
+        return hash((self.path, self.tool and self.tool.written, self.post and self.post.written))
+
     def __str__(self) -> str:
         if self.post:
             return f"{self.connection}: POST {self.path} {self.post}"

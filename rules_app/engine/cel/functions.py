@@ -185,6 +185,8 @@ def _type_checked(name: str, function: Function, *kinds: Any) -> Function:
     """Wrap `function` to check its operands' types. `int` is any whole number, `Decimal` any number."""
 
     def call(*operands: Any) -> Any:
+        if len(operands) == 1 and type(operands[0]) is kinds[0]:
+            return function(operands[0])
         if len(operands) > len(kinds):
             raise mismatch(name, *operands)
         taken = []
@@ -275,8 +277,9 @@ def _replace(text: str, old: str, new: str, count: int = -1) -> Any:
 
 
 def _join(texts: list[Any], between: str = "") -> str:
-    if not all(isinstance(text, str) for text in texts):
-        raise Failure("No matching overloads found: only a list of text can be joined")
+    for text in texts:
+        if not isinstance(text, str):
+            raise Failure("No matching overloads found: only a list of text can be joined")
     if sum(map(len, texts)) + len(texts) * len(between) > _MAX_TEXT:
         raise TooMuch
     return between.join(texts)

@@ -212,7 +212,7 @@ class _Compiler:
                 f"if {part.value} is not {not settling}: raise mismatch('{operator}', {part.value})",
             ]
             body += _attempt(lines, "NoValue", f"{lacking} = weightier({lacking}, lack)")
-        undecided = _block("else", f"if {lacking}: raise {lacking}", f"{name} = {not settling}")
+        undecided = _block("else", f"if {lacking}: raise {lacking}.detached()", f"{name} = {not settling}")
         return _Code([f"{name}, {lacking} = {settling}, None", *_block(loop, *body), *undecided], name)
 
     def _macro(self, node: Macro, variables: _Variables) -> _Code:
@@ -274,7 +274,7 @@ def _gathering(unknown: str, lines: Sequence[str]) -> list[str]:
 
 
 def _raising(unknown: str, lines: Sequence[str]) -> list[str]:
-    return [f"{unknown} = None", *lines, f"if {unknown}: raise {unknown}"]
+    return [f"{unknown} = None", *lines, f"if {unknown}: raise {unknown}.detached()"]
 
 
 def _check_condition(value: str) -> str:

@@ -27,7 +27,7 @@ class Frame:
         """Count the work of a function that made `value`."""
         work = self.work + len(value) * _WORK_PER_ELEMENT if type(value) is list else self.work
         for operand in operands:
-            if isinstance(operand, _SIZED):
+            if type(operand) is str or isinstance(operand, _SIZED):
                 work += len(operand)
         if work > _MAX_WORK:
             raise TooMuch
@@ -52,10 +52,10 @@ class Bound:
             try:
                 value = self._target(*self._arguments)
             except NoValue as lack:
-                value = lack
+                value = lack.detached()
             self._value = value
         if isinstance(value, NoValue):
-            raise value.with_traceback(None)
+            raise value.detached()
         return value
 
 
@@ -64,7 +64,7 @@ def gathered(earlier: Unknown | None, lack: NoValue) -> Unknown:
     if earlier is not None:
         return earlier.joined(lack)
     if isinstance(lack, Unknown):
-        return lack
+        return lack.detached()
     raise lack
 
 
@@ -72,7 +72,7 @@ def weightier(earlier: NoValue | None, lack: NoValue) -> NoValue:
     """What `&&` or `||` raises if no operand decides it: all that is unknown, or else the first failure."""
     if isinstance(earlier, Unknown):
         return earlier.joined(lack)
-    return lack if earlier is None or isinstance(lack, Unknown) else earlier
+    return lack.detached() if earlier is None or isinstance(lack, Unknown) else earlier
 
 
 def too_many_iterations() -> TooMuch:

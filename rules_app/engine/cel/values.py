@@ -48,6 +48,10 @@ NUMBERS = INTEGERS | {Decimal, Fraction}
 class NoValue(Exception):
     """A part has no value. `&&`, `||`, `all` and `exists` ignore it if another operand decides."""
 
+    def detached(self) -> "NoValue":
+        """Itself, to keep or to raise again. A kept traceback would leave a cycle for the garbage collector."""
+        return self.with_traceback(None)
+
 
 class Failure(NoValue):
     """An operation cannot be done."""
@@ -70,15 +74,23 @@ class AbsentKey(Absent):
 class Unknown(NoValue):
     """`names` were read and have no value. Once they have values, the names in `beyond` may be read too."""
 
+    __slots__ = ("beyond", "names")
+
     def __init__(self, names: tuple[str, ...], beyond: tuple[str, ...] = ()) -> None:
         self.names = names
         self.beyond = beyond
 
+    def detached(self) -> "Unknown":
+        return Unknown(self.names, self.beyond)
+
     def joined(self, other: NoValue | None) -> "Unknown":
         if not isinstance(other, Unknown):
             return self
-        names, beyond = dict.fromkeys(self.names + other.names), dict.fromkeys(self.beyond + other.beyond)
-        return Unknown(tuple(names), tuple(beyond))
+        return Unknown(_union(self.names, other.names), _union(self.beyond, other.beyond))
+
+
+def _union(names: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names + others)) if names and others else names or others
 
 
 class PartlyKnown(dict[str, Any]):

@@ -128,8 +128,7 @@ class Facts:
 
     def gap_in(self, names: Iterable[str], reader: str | None = None) -> Gap | None:
         """The gaps of `names`, combined into one. A gap with no root field has `reader` as its root."""
-        gaps = [self.gaps[name] for name in names if name in self.gaps]
-        if not gaps:
+        if not (gaps := [self.gaps[name] for name in names if name in self.gaps]):
             return None
         if len(gaps) == 1 and len(gaps[0].roots) == 1:
             return gaps[0]
@@ -318,9 +317,8 @@ class Facts:
             return self._converted[name]
         if name not in self.values and (not self._advance(name) or name in self.gaps):
             raise Unknown((name,))
-        value = self._converted[name] = (
-            self.values[name] if name in self.catalog.read_as_is else self._convert(name)
-        )
+        value = self.values[name] if name in self.catalog.read_as_is else self._convert(name)
+        self._converted[name] = value
         return value
 
     def _value_of(self, expression: Expression) -> Any:

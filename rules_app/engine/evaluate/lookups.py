@@ -49,14 +49,15 @@ def plan_for(lookup: Lookup, values: Mapping[str, Any], each: object, *, is_text
         raise InvalidValue(f"`each` must give a list, not {quote(each)}")
     elements: Sequence[Any] = check_plain(each)
     calls = [_call_for(lookup, {**values, "each": element}, is_text) for element in elements]
-    if len(set(calls)) > MAX_EACH:
+    if len(calls) > MAX_EACH and len(set(calls)) > MAX_EACH:
         raise InvalidValue(f"`each` asks for {len(set(calls))} calls, and the limit is {MAX_EACH}")
     return LookupPlan(calls, list(elements), lookup.is_of_objects)
 
 
 def _call_for(lookup: Lookup, values: Mapping[str, Any], is_text: bool) -> Call | None:
-    if any(template.has_null(values) for template in lookup.templates):
-        return None
+    for template in lookup.templates:
+        if template.has_null(values):
+            return None
     spec, tool, post = lookup.spec, None, None
     if lookup.arguments:
         written = dump_json(lookup.arguments.render(values), sort_keys=True)

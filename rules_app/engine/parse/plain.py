@@ -93,6 +93,8 @@ def check_plain(value: object, depth: int = 0) -> Any:
     """Check a value that has no declared type, and return it as plain data."""
     if depth > MAX_DEPTH:
         raise InvalidValue(TOO_DEEP)
+    if type(value) is float:
+        return exact(value)
     depth += 1
     if isinstance(value, dict):
         try:
@@ -103,8 +105,8 @@ def check_plain(value: object, depth: int = 0) -> Any:
         for key, item in value.items():
             name = key if has_plain_keys and type(key) is str else check_text(key)
             # Most values are short texts, and a call for each would double the time.
-            is_plain = type(item) is str and has_room and item.isprintable()
-            checked[name] = item if is_plain else check_plain(item, depth)
+            is_plain = item.isprintable() if type(item) is str else type(item) is bool
+            checked[name] = item if is_plain and has_room else check_plain(item, depth)
         return checked
     if value is None or type(value) is bool:
         return value
