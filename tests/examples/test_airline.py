@@ -15,7 +15,10 @@ CASES = Path(__file__).parents[3] / "shared" / "data" / "airline" / "cases.jsonl
 
 def decide(line):
     rulebook = load(AIRLINE.rulebook)
-    return rulebook.evaluate(rulebook.situation(line)).decision
+    situation = rulebook.situation(line)
+    decision = rulebook.evaluate(situation).decision
+    assert rulebook.decide_on(situation) == decision, line
+    return decision
 
 
 def test_every_labelled_case_agrees():

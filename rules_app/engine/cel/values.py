@@ -49,7 +49,7 @@ class NoValue(Exception):
     """A part has no value. `&&`, `||`, `all` and `exists` ignore it if another operand decides."""
 
     def detached(self) -> "NoValue":
-        """Itself, to keep or to raise again. A kept traceback would leave a cycle for the garbage collector."""
+        """Itself, to keep or to raise again. A kept traceback would make a reference cycle."""
         return self.with_traceback(None)
 
 

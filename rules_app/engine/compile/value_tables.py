@@ -75,18 +75,23 @@ class Rows(Generic[R]):
         table = self._by_column[0]
         return table.rules_in(table.match(values, True)[0])
 
-    def reached(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
+    def _reached(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
         """Of the `possible` rows, those that can count towards the table's value."""
         for row in possible:
             yield row
             if self.combine == "first" and row.cells.keys() <= values.keys():
                 return
 
+    def columns_for(self, catalog: "Catalog", values: Mapping[str, Any]) -> list[str]:
+        """The columns of the rows that can still match."""
+        rows = self._reached(self.possible(catalog, values), values)
+        return list(dict.fromkeys(name for row in rows for name in row.cells))
+
     def match(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Match[R]:
         """Tell which of the `possible` rows match, and which are in doubt."""
         matched: list[ValueRow[R]] = []
         in_doubt: list[ValueRow[R]] = []
-        for row in self.reached(possible, values):
+        for row in self._reached(possible, values):
             (matched if row.cells.keys() <= values.keys() else in_doubt).append(row)
         if matched:
             in_doubt = [row for row in in_doubt if self.combined([row, *matched]) != self.combined(matched)]

@@ -341,8 +341,7 @@ class Facts:
         """A column with no value matters only if a row that tests it could change the table's value."""
         catalog, values = self.catalog, self.values
         if not all(map(self._settled, table.columns)):
-            reached = table.reached(table.possible(catalog, values), values)
-            columns = dict.fromkeys(column for row in reached for column in row.cells)
+            columns = table.columns_for(catalog, values)
             if waiting := [column for column in columns if not self._advance(column)]:
                 raise Unknown(tuple(waiting))
         match = table.match(table.possible(catalog, values), values)
