@@ -126,7 +126,7 @@ def test_a_long_list_is_cut_short_and_has_a_page_of_its_own(gate, ann):
     assert words(client.get(links[4])).count("Return to the agent") == 1
 
 
-@pytest.mark.parametrize("only", ["", "x", "%00", str(uuid4())])
+@pytest.mark.parametrize("only", ["", "x", "%00", "1f7d9f3a-165a-4fec-acc5-e603c607eb17"])
 def test_an_unknown_outcome_leads_with_the_customer_and_the_order(gate, ann, only):
     gate.report(gate.confirm(gate.refund("A1001")), "unknown")
     page = words(signed_in(ann).get(f"/agents/desk/unknown/?only={only}"))
