@@ -104,3 +104,15 @@ def test_a_draft_key_has_its_authors_from_the_page_or_the_command(desk, reviewer
     assert authors() == ["bo"]
     page = boss.post("/agents/desk/keys/", {"name": "git", "scope": "draft", "authors": reviewer.pk})
     assert (authors(), "INTERLOCK_KEY=ilk_" in page.text) == (["bo", "rex"], True)
+
+
+def test_value_tables_are_pulled_and_pushed_in_every_format(console, run, tmp_path):
+    rows = [{"id": "V1", "when": {"order_id": "A1001"}, "value": 4321}, {"id": "V2", "value": 0}]
+    publish(refund_desk() | {"tables": {"fee": {"type": "number", "rows": rows}}})
+    for ending in ("json", "csv", "xlsx", "dmn", "yaml"):
+        assert run(f"pull rules.{ending} --agent desk")[0] == 0
+        assert "nothing to add to version 2" in run(f"push rules.{ending} --agent desk")[1], ending
+    (path := tmp_path / "rules.dmn").write_text(path.read_text().replace(">4321<", ">7<"))
+    assert run("push rules.dmn --agent desk")[0] == 0
+    pushed = rulebook_of(console.versions.get(number=3)).document
+    assert [row["value"] for row in pushed["tables"]["fee"]["rows"]] == [7, 0]

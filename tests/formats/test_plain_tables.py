@@ -143,6 +143,7 @@ def test_ranges_and_wildcards_are_read_as_people_type_them(low, high, values):
         "Min x,Max x,out\n0,5,a\n5,,b\n",
         "x,x,out\n>= 0,<= 5,a\n> 5,,b\n",
         "x,out\n(kg),(grade)\n0-5,a\n6-9,b\n\nChecked in March\n",
+        "x,out\nkg,\n5,a\n6,b\n",
         "Owner,Ann\nx,out\n5,a\n6,b\n",
     ],
 )
@@ -156,6 +157,7 @@ def test_a_range_may_take_two_columns_and_remarks_may_surround_the_rows(content)
         ("t,x,out\nu,<3,a\n,>=3,b\nv,<5,c\n,>=5,d\n", "t", {"t": "v", "x": 9}, "d", "b"),
         ("x from,x to,out\n0,5,a\n", "x from", {"x": 3}, "a", None),
         ("Min spend,out\n100,a\n0,b\n", "Min spend", {"Min spend": 150}, "a", None),
+        ("x,out\nu,1\nTotal,1\n", "Total", {"x": "Total"}, None, 1),
         ("x,out\nu,a\nDefault,b\n", "Default", {"x": "v"}, "b", None),
     ],
 )
@@ -173,6 +175,7 @@ def test_what_has_two_readings_is_asked(content, subject, facts, meant, written)
         ("0-10k,1\n10k-50k,2\n", "0-10k"),
         ("1-6 days,1\n1-2 weeks,2\n", "1-6 days"),
         ("01000-09999,1\n", "01000-09999"),
+        (",1\nv,2\n", "row 3"),
         ("u,1\nv,2\nu,3\n", "row 4"),
         ("u,1\n\nzone,fee\nv,2\n", "row 4"),
     ],
@@ -186,3 +189,12 @@ def test_what_is_probably_not_meant_as_written_is_kept_only_on_request(rows, sub
 def test_a_declared_field_of_text_keeps_what_looks_like_a_range():
     rules = table("code,n,out\n10-20,1-2,a\n", "out", base=SHOP, **{"column:n": "count"}).document["rules"]
     assert rules[0]["when"] == {"code": "10-20", "count": {"gte": 1, "lte": 2}}
+
+
+def test_the_sheet_with_the_named_outputs_is_the_table():
+    book = workbook(["Ask finance", "first"])
+    for row in (["x", "fee"], [None, "$"], ["u", 5]):
+        (book["Fees"] if "Fees" in book else book.create_sheet("Fees")).append(row)
+    assert [rule["params"] for rule in table(saved(book), "fee", name="a.xlsx").document["rules"]] == [
+        {"fee": 5}
+    ]

@@ -16,10 +16,11 @@ from .numbers import CURRENCY, DIGITS
 MAX_LENGTH = 200
 
 _NUMBER = re.compile(rf"(?:{CURRENCY.pattern})?({DIGITS}(?: ?%)?)(?:{CURRENCY.pattern})?")
-_UNIT = re.compile(
-    r"(?:(?<=\0)|(?<=\0\+)) ?(kg|g|lb|oz|km|cm|mm|mile|minute|hour|(?:business |working )?day|night|week"
-    r"|month|year|yr|item|unit|piece|pc|point|order)s?(?: old)?\b"
+UNITS = (
+    "kg|g|lb|oz|km|cm|mm|mile|minute|hour|(?:business |working )?day|night|week|month|year|yr"
+    "|item|unit|piece|pc|point|order"
 )
+_UNIT = re.compile(rf"(?:(?<=\0)|(?<=\0\+)) ?({UNITS})s?(?: old)?\b")
 _WORDS = {
     "<=": "=<|up to(?: and including)?|at most|no more than|on or before",
     ">=": "=>|at least|no less than|on or after|from",

@@ -59,6 +59,12 @@ def refuse_other_layouts(sheets: list[Sheet], answers: Mapping[str, str]) -> Non
                 raise refusal(sheet.label, advice)
 
 
+def with_sheet(sheets: list[Sheet], answers: Mapping[str, str]) -> Mapping[str, str]:
+    """Answers which sheet holds the table, if only one has the outputs that the user named."""
+    fitting = [sheet for sheet in sheets if _row_of_outputs(sheet, _early_rows(sheet), answers)]
+    return {"sheet": fitting[0].title, **answers} if len(fitting) == 1 < len(sheets) else answers
+
+
 def is_plain(sheet: Sheet, answers: Mapping[str, str], actions: Collection[str]) -> bool:
     """Whether a sheet is a plain table, and not a sheet of rules that has lost or misspelt a header."""
     if OUTPUT in answers.values():
@@ -76,11 +82,7 @@ def rewrite_as_rules(
 ) -> None:
     """Gives a plain table the headers, ids and action of a sheet of rules. Asks which columns are outputs."""
     top = _header_row(sheet)
-    named = [key.removeprefix("column:") for key, role in answers.items() if role == OUTPUT]
-    for number in (top, *_early_rows(sheet)):
-        if len(row := sheet.rows[number]) > 1 and all(match_name(name, row.values()) for name in named):
-            top = number
-            break
+    top = _row_of_outputs(sheet, [top, *_early_rows(sheet)], answers) or top
     headers = dict(sorted(sheet.rows[top].items()))
     rows = {n: row for n, row in sorted(sheet.rows.items()) if n > top and row != headers}
     _refuse_other_tables(sheet, top, rows)
@@ -120,6 +122,12 @@ def rewrite_as_rules(
 
 def _early_rows(sheet: Sheet) -> list[int]:
     return sorted(sheet.rows)[:MAX_TITLE_ROWS]
+
+
+def _row_of_outputs(sheet: Sheet, numbers: list[int], answers: Mapping[str, str]) -> int | None:
+    named = [key.removeprefix("column:") for key, role in answers.items() if role == OUTPUT]
+    rows = ((number, sheet.rows[number].values()) for number in numbers if named)
+    return next((n for n, row in rows if len(row) > 1 and all(match_name(one, row) for one in named)), None)
 
 
 def _headers(sheet: Sheet) -> set[str]:

@@ -41,6 +41,7 @@ def read_sheets(
 ) -> Imported:
     """Reads the sheets. A download mark in a header, as a CSV has, takes priority over `mark`."""
     mark = next(filter(None, [take_mark(sheet) for sheet in sheets]), mark)
+    source = replace(source, answers=plain.with_sheet(sheets, source.answers))
     plain.refuse_other_layouts(sheets, source.answers)
     reader = _Reader(sheets, source.marked(mark), Spelling(source.answers, semicolons=semicolons))
     return replace(reader.read(notes, is_download=mark is not None), mark=mark)

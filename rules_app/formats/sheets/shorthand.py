@@ -7,8 +7,9 @@ from itertools import pairwise
 
 from rules_app import engine
 
-from .bands import is_quantity, read_band
+from .bands import UNITS, is_quantity, read_band
 from .doubts import AS_MEANT, AS_WRITTEN, Doubt
+from .numbers import CURRENCY
 from .report import Report
 from .sheet import Row, Sheet
 from .texts import DASHES, quoted
@@ -16,7 +17,11 @@ from .texts import DASHES, quoted
 _ANY = re.compile(r"\*|any(?:thing)?(?: value| else| other)?|else|otherwise|all others?", re.IGNORECASE)
 _PERHAPS_ANY = re.compile(r"n/a|n\.a\.|default|all", re.IGNORECASE)
 _UNEQUAL = re.compile(r"(?:<>|!=|≠) ?([^,]+)")
-_LEGEND = re.compile(r"\([^0-9]*\)|\[[^0-9]*\]|string|text|number|integer|boolean|date", re.IGNORECASE)
+_LEGEND = re.compile(
+    rf"\([^0-9]*\)|\[[^0-9]*\]|%|{CURRENCY.pattern}|(?:{UNITS})s?|string|text|number|integer|boolean|date",
+    re.IGNORECASE,
+)
+_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
 _LOW = re.compile(r"(?<![^\W_])(min(?:imum)?\.?|from)(?![^\W_])(?!\))", re.IGNORECASE)
 _HIGH = re.compile(r"(?<![^\W_])(max(?:imum)?\.?|(?:up )?to)(?![^\W_])", re.IGNORECASE)
 
@@ -33,13 +38,17 @@ class Shorthand:
     report: Report
 
     def skip_remarks(self, outputs: list[int]) -> None:
-        """Drops a row of units or types below the headers, and footnotes set apart below the table."""
+        """Drops a row of units or types below the headers, and a total or footnotes below the table."""
         numbers = list(self.rows)
-        skipped = numbers[:1] if all(map(_LEGEND.fullmatch, self.rows[numbers[0]].values())) else []
+        skipped = numbers[:1] if self._is_legend(numbers[0]) else []
         last = max((n for n in numbers if self.rows[n].keys() & outputs or len(self.rows[n]) > 1), default=0)
         if last and last + 1 not in self.rows:
             skipped += [number for number in numbers if number > last]
-        for number in skipped if len(skipped) < len(numbers) else ():
+        total = next(filter(_TOTAL.fullmatch, [*self.rows.get(last, {}).values()][:1]), "")
+        doubt = "this row may add up the others"
+        if total and self._ask(self.sheet.where(last), total, doubt, "it is a rule", "it is left out"):
+            skipped.append(last)
+        for number in {*skipped} if len(skipped) < len(numbers) else ():
             del self.rows[number]
             self.sheet.headings.append(number)
 
@@ -58,6 +67,15 @@ class Shorthand:
 
     def _cells(self, column: int) -> dict[int, str]:
         return {n: row[column] for n, row in self.rows.items() if row.get(column, "-") not in DASHES}
+
+    def _is_legend(self, number: int) -> bool:
+        """Whether a row holds only units or types. Without brackets, one must stand over numbers."""
+        row = self.rows[number]
+        if not all(map(_LEGEND.fullmatch, row.values())):
+            return False
+        below = ([cell for n, cell in self._cells(column).items() if n != number] for column in row)
+        is_over_numbers = any(cells and all(read_band(cell).test for cell in cells) for cells in below)
+        return is_over_numbers or all(cell[0] in "([" for cell in row.values())
 
     def _answer(self, subject: str) -> str | None:
         return self.answers.get(f"cell:{' '.join(subject.split())}", self.answers.get("cell"))
@@ -206,14 +224,17 @@ class Shorthand:
                 self.rows[number][column] = f"{sign} {cell}"
 
     def _check_repeats(self, inputs: list[int], outputs: list[int]) -> None:
-        """Asks about two rows that differ only in their outputs, as when a heading holds a condition."""
+        """Asks about a row that an earlier one hides: one with the same inputs, or with none."""
         seen: dict[tuple[str, ...], int] = {}
         for number, row in self.rows.items():
-            first = seen.setdefault(tuple(row.get(column, "-") for column in inputs), number)
+            cells = tuple("-" if row.get(column, "-") in DASHES else row[column] for column in inputs)
+            first = seen.get(("-",) * len(inputs)) or seen.setdefault(cells, number)
             if row.keys() & outputs and any(row.get(n) != self.rows[first].get(n) for n in outputs):
                 doubt = (
-                    f"it has the same inputs as row {first} and other outputs, so it would never decide; "
-                    "if a heading or another column tells them apart, make that an input"
+                    f"row {first} matches first wherever this row does, so it would never decide; reorder "
+                    "them, or if a heading or another column tells them apart, make that an input"
                 )
-                self._ask(self.sheet.where(number), f"row {number}", doubt, "the first such row decides")
+                self._ask(
+                    self.sheet.where(number), f"row {number}", doubt, "the first row that matches decides"
+                )
                 return

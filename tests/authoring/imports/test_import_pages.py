@@ -36,6 +36,15 @@ def test_a_plain_table_is_asked_about_and_becomes_a_draft(desk, author):
     assert rulebook_of(desk.versions.get(number=2)).decide({"size": 3}).params == {"carrier": "truck"}
 
 
+def test_a_doubt_about_a_plain_table_is_asked_after_its_columns(desk, author):
+    client = signed_in(author)
+    path = upload(client, "post.csv", "kg from,kg to,carrier\n0,3,cycle\n").wsgi_request.path
+    page = client.get(path, roles := {"column:carrier": "output"})
+    assert "may be the ends of a range" in words(page) and 'name="column:carrier"' in page.text
+    make_draft(client, client.get(path, roles | {"cell:kg from": "as-meant"}))
+    assert rulebook_of(desk.versions.get(number=2)).decide({"kg": 2}).params == {"carrier": "cycle"}
+
+
 def test_a_value_edited_in_a_download_is_merged_with_a_later_edit(desk, author):
     def with_fees(bag, seat):
         fees = {"bag_fee": bag, "seat_fee": seat}
