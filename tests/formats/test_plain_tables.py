@@ -88,12 +88,13 @@ def test_xls_and_ods_are_read_as_xlsx_is(ending, tmp_path):
         ["area", "share", "day", "urgent", "carrier", "rebate"],
         ["town", 0.15, date(2026, 3, 4), True, "cycle", 0.1],
         [None, 0.5, date(2026, 3, 5), False, "truck", 2],
+        [7, 0.5, date(2026, 3, 5), False, "van", 2],
     )
     book.active.merge_cells("A1:F1")
     book.active.merge_cells("A3:A4")
     book.active["B3"].number_format = book.active["F3"].number_format = "0%"
-    broken = workbook(["code", "carrier"], ["A1", "=1/0"], [7, "cycle"])
-    broken.active["A3"].number_format = "000"
+    broken = workbook(["code", "carrier"], ["A1", "=1/0"], [7, 12])
+    broken.active["A3"].number_format = broken.active["B3"].number_format = "000"
     for name, one in {"a.xlsx": book, "b.xlsx": broken}.items():
         (tmp_path / name).write_bytes(saved(one))
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
@@ -107,7 +108,7 @@ def test_xls_and_ods_are_read_as_xlsx_is(ending, tmp_path):
         f"b.{ending}", (tmp_path / f"b.{ending}").read_bytes(), None, **{"column:carrier": "output"}
     )
     assert "#DIV/0!" in found[0]
-    assert ["may add zeros" in problem for problem in found[1:]] == [True] * (ending == "xls")
+    assert ["may add zeros" in problem for problem in found[1:]] == [True, True] * (ending == "xls")
 
 
 def outputs(content, facts, **answers):

@@ -64,7 +64,7 @@ def _as_declared(spec: engine.TypeSpec, cell: str) -> str:
     text = as_text(cell)
     if isinstance(cell, StoredNumber) and not cell.has_known_format and not spec.values:
         raise engine.InvalidValue(
-            f"the number {cell} stands in a column of text, and its format, which may add zeros, cannot "
+            f"the number {cell} stands in a column of text, and its format, which may change it, cannot "
             "be read from an .xls file; format the cell as text, or save the file as .xlsx"
         )
     if isinstance(cell, StoredFlag):

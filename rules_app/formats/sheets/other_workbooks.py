@@ -1,7 +1,7 @@
 """Reads the sheets of an XLS or ODS file with python-calamine.
 
 Calamine gives a cell's value and not its format. For ODS it also leaves out merged ranges and errors, so
-those are taken from the file's XML.
+those are taken from the file's XML. Of an XLS, only the list of number formats is looked at.
 """
 
 import io
@@ -22,6 +22,8 @@ _XLS = b"\xd0\xcf\x11\xe0"
 _ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 _TABLE = "urn:oasis:names:tc:opendocument:xmlns:table:1.0"
 _TYPES = {bool: "b", int: "n", float: "n", str: "s"}
+# An XLS file's FORMAT record, for a format of zeros alone, in one or two bytes a character.
+_ZEROS = re.compile(rb"\x1e\x04.\0..([\x02-\x20])\0(?:\0(0+)|\x01((?:0\0)+))", re.DOTALL)
 
 Place = tuple[int, int]
 
@@ -58,7 +60,7 @@ def _read(content: bytes) -> list[Sheet]:
     layouts = [] if is_xls else _layouts(content)
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     check_sheet_count(len(book.sheets_metadata))
-    sheets, cells = [], Cells()
+    sheets, cells, padding = [], Cells(), _padding(content) if is_xls else 0
     for index, about in enumerate(book.sheets_metadata):
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
@@ -71,7 +73,9 @@ def _read(content: bytes) -> list[Sheet]:
         rows: list[Any] = stored.to_python(skip_empty_area=False, preserve_errors=True)
         for row, values in enumerate(rows, 1):
             texts = {
-                column: _text(value, None if is_xls else layout.formats.get((row, column), ""))
+                column: _xls_text(value, padding)
+                if is_xls
+                else _text(value, layout.formats.get((row, column), ""))
                 for column, value in enumerate(values, 1)
                 if value != ""
             }
@@ -84,15 +88,31 @@ def _read(content: bytes) -> list[Sheet]:
     return sheets
 
 
-def _text(value: Any, number_format: str | None) -> str:
+def _padding(content: bytes) -> int:
+    """Returns the most digits to which a format of an XLS file fills a number with zeros."""
+    found = ((size[0], (narrow + wide).count(b"0")) for size, narrow, wide in _ZEROS.findall(content))
+    return max((size for size, zeros in found if zeros >= size), default=0)
+
+
+def _xls_text(value: Any, padding: int) -> str:
+    """Which cell has which format is not known, so a number that any of them would pad is refused."""
+    text = _text(value, "")
+    if isinstance(text, StoredNumber):
+        if text.isdigit() and len(text) < padding:
+            return Unreadable(
+                f"the number {text} may be shown as {text.zfill(padding)}, and a format that may add zeros "
+                "cannot be read from an .xls file; save the file as .xlsx"
+            )
+        text.has_known_format = text.isdigit()
+    return text
+
+
+def _text(value: Any, number_format: str) -> str:
     if isinstance(value, CellError):
         return error_value(value.value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
-    text = cell_text(value, _TYPES.get(type(value), "d"), number_format or "")
-    if isinstance(text, StoredNumber) and number_format is None:
-        text.has_known_format = False
-    return text
+    return cell_text(value, _TYPES.get(type(value), "d"), number_format)
 
 
 def _layouts(content: bytes) -> list[_Layout]:
