@@ -11,31 +11,12 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from http.client import HTTPConnection
-from pathlib import Path
-from uuid import uuid4
 
 from django.db import connection
-from serving import AGENT, body, load, send, served
+from serving import AGENT, decide, family_seconds, load, send, served, servers_seconds, stat, with_new_key
 
 CLIENTS, BACKLOG = 4, 3000
-
-
-def stat(pid: int) -> list[str]:
-    """From the process's state on, which is the third field."""
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-
-
-def family_seconds(pid: int) -> float:
-    """The processor time of a process and all its descendants, living or not."""
-    seconds = 0.0
-    with suppress(OSError):
-        seconds += sum(map(int, stat(pid)[11:15])) / os.sysconf("SC_CLK_TCK")
-        for task in Path(f"/proc/{pid}/task").iterdir():
-            with suppress(OSError):
-                seconds += sum(map(family_seconds, map(int, (task / "children").read_text().split())))
-    return seconds
 
 
 def spent() -> tuple[float, float, int]:
@@ -43,7 +24,7 @@ def spent() -> tuple[float, float, int]:
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_backend_pid(), pg_database_size(current_database())")
         backend, size = cursor.fetchone()
-    return family_seconds(os.getpid()) - sum(os.times()[:2]), family_seconds(int(stat(backend)[1])), size
+    return servers_seconds(), family_seconds(int(stat(backend)[1])), size
 
 
 def indexed_a_second(port: int, call: Callable[[HTTPConnection], None]) -> float:
@@ -71,10 +52,10 @@ def main() -> None:
         from audit_app.sealing.batches import seal_events
 
         def decision(client: HTTPConnection) -> None:
-            send(client, f"{AGENT}/decisions", body(), headers)
+            decide(client, headers)
 
         def whole(client: HTTPConnection) -> None:
-            granted = send(client, f"{AGENT}/decisions", body(), headers | {"Idempotency-Key": str(uuid4())})
+            granted = decide(client, with_new_key(headers))
             route = f"{AGENT}/requests/{json.loads(granted)['request_id']}/executions"
             send(client, route, '{"status": "succeeded"}', headers)
 

@@ -24,7 +24,7 @@ from rules_app import engine
 CALLS_A_CONVERSATION = 5
 AGENT = "/api/v1/agents/bench"
 RULEBOOK = """
-intents: {voucher: {}, other: {}}
+intents: {voucher: {aliases: [send_voucher]}, other: {}}
 fields:
   amount: {type: number, from: user}
   customer_id: {type: string, from: context, subject: true}
@@ -37,35 +37,10 @@ rules:
 _calls = count()
 
 
-def application():
-    from console import wsgi
-
-    handler = wsgi.application()
-    add_bare_view()
-    return handler
-
-
-def add_bare_view() -> None:
-    from django.urls import path
-    from rest_framework.response import Response
-    from rest_framework.views import APIView
-
-    from audit_app.models import Selection
-    from console import urls
-
-    class Bare(APIView):
-        authentication_classes = permission_classes = throttle_classes = ()
-
-        def post(self, request):
-            return Response({"id": Selection.objects.create(title=request.data["conversation_id"]).pk})
-
-    urls.urlpatterns[:0] = [path(route[1:], Bare.as_view()) for route in ("/bare", f"{AGENT}/bare")]
-
-
-def body() -> str:
+def body(**more: object) -> str:
     number = next(_calls) // CALLS_A_CONVERSATION
     call = {"intent": "voucher", "entities": {"amount": 20}, "context": {"customer_id": f"c{number}"}}
-    return json.dumps(call | {"conversation_id": f"chat-{number}"})
+    return json.dumps(call | {"conversation_id": f"chat-{number}"} | more)
 
 
 def send(connection: HTTPConnection, route: str, text: str | None, headers: dict[str, str]) -> bytes:
@@ -76,16 +51,35 @@ def send(connection: HTTPConnection, route: str, text: str | None, headers: dict
     return answer
 
 
-def calls(headers: dict[str, str]) -> dict[str, Callable[[HTTPConnection], object]]:
-    def decide(connection: HTTPConnection, more: dict[str, str]) -> None:
-        assert b'"granted"' in send(connection, f"{AGENT}/decisions", body(), headers | more)
+def decide(connection: HTTPConnection, headers: dict[str, str], **more: object) -> bytes:
+    answer = send(connection, f"{AGENT}/decisions", body(**more), headers)
+    assert b'"granted"' in answer, answer
+    return answer
 
-    return {
-        "Bare view": lambda connection: send(connection, "/bare", body(), headers),
-        "…on the API's short path": lambda connection: send(connection, f"{AGENT}/bare", body(), headers),
-        "Gate": lambda connection: decide(connection, {}),
-        "…with an Idempotency-Key": lambda connection: decide(connection, {"Idempotency-Key": str(uuid4())}),
-    }
+
+def with_new_key(headers: dict[str, str]) -> dict[str, str]:
+    return headers | {"Idempotency-Key": str(uuid4())}
+
+
+def stat(pid: int) -> list[str]:
+    """From the process's state on, which is the third field."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def family_seconds(pid: int) -> float:
+    """The processor time of a process and all its descendants, living or not."""
+    seconds = 0.0
+    with suppress(OSError):
+        seconds += sum(map(int, stat(pid)[11:15])) / os.sysconf("SC_CLK_TCK")
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                seconds += sum(map(family_seconds, map(int, (task / "children").read_text().split())))
+    return seconds
+
+
+def servers_seconds() -> float:
+    """The processor time of the servers that this process has started. It is 0 except on Linux."""
+    return max(0, family_seconds(os.getpid()) - sum(os.times()[:2]))
 
 
 def load(port: int, call: Callable[[HTTPConnection], object], clients: int, seconds: float):
@@ -124,16 +118,18 @@ def served(rulebook: engine.Rulebook | None = None) -> Iterator[tuple[int, dict[
         rulebook = rulebook or engine.build(engine.parse_yaml(RULEBOOK))
         load_rulebook(slug="bench", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
         key = create_key(actor="benchmark", agent=Agent.objects.get(), name="benchmark")
-        yield _start(stack), {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        yield start(stack, "console.wsgi:application"), headers
 
 
-def _start(stack: ExitStack) -> int:
+def start(stack: ExitStack, factory: str, **variables: str) -> int:
+    """Serves a WSGI application as `interlock serve` does, and gives its port."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     flags = f"--interface wsgi --factory --port {port} --blocking-threads {THREADS} --log-level error"
-    command = [sys.executable, "-m", "granian", *flags.split(), "serving:application"]
+    command = [sys.executable, "-m", "granian", *flags.split(), factory]
     server = stack.enter_context(
-        subprocess.Popen(command, cwd=Path(__file__).parent, env=os.environ | MALLOC)
+        subprocess.Popen(command, cwd=Path(__file__).parent, env=os.environ | MALLOC | variables)
     )
     stack.callback(server.terminate)
     while server.poll() is None:

@@ -17,7 +17,7 @@ from http.client import HTTPConnection
 from statistics import fmean, quantiles
 from uuid import uuid4
 
-from serving import AGENT, calls, send, served
+from serving import AGENT, decide, send, served
 
 from tests.language.model_server import ModelServer, understood, words
 
@@ -84,7 +84,7 @@ def main() -> int:
     with ModelServer(slowly(understood("voucher", amount=20)), phrasing=[slowly(words(""))]) as model:
         os.environ.update(INTERLOCK_MODEL="slow", OPENAI_BASE_URL=model.url, OPENAI_API_KEY="sk-loopback")
         with served() as (port, headers), ThreadPoolExecutor(TURNS) as customers:
-            probes = {"The gate": calls(headers)["Gate"], "The grid": console_page()}
+            probes = {"The gate": lambda client: decide(client, headers), "The grid": console_page()}
             first = customers.submit(turn, port, headers)
             probe(port, probes, times, "Warming up", lambda: not first.done())
             for _ in range(rounds):
