@@ -7,5 +7,5 @@ Everywhere else, use the ORM. Nothing here sends a signal or calls a model's `sa
 from .reads import select
 from .rows import new
 from .statements import run
-from .together import Prevented, afterwards, together
-from .writes import insert, update, upsert
+from .writer import ALWAYS, NEVER, Condition
+from .writes import Prevented, afterwards, insert, together, update, upsert

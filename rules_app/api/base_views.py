@@ -19,7 +19,7 @@ from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
 from rules_app.gate.controls import version_if_any
 from rules_app.gate.decisions import Call
-from rules_app.gate.idempotency import once
+from rules_app.gate.idempotency import Claim, once
 from rules_app.health import current_request
 from rules_app.language.transcripts import IsReplay, with_call
 from rules_app.models import ApiKey, Request, Run
@@ -107,6 +107,7 @@ class GateView(KeyView):
         *,
         about: UUID | None = None,
         again: Callable[[UUID], Answer] | None = None,
+        claiming: Callable[[Claim], Answer] | None = None,
     ) -> Response:
         key = self.idempotency_key
         if key is not None and not 0 < len(key) <= 255:
@@ -115,13 +116,18 @@ class GateView(KeyView):
         if isinstance(sent, dict) and not sent.keys().isdisjoint(OF_A_ROUND):
             sent = {name: value for name, value in sent.items() if name not in OF_A_ROUND}
         call = [self.request.path, sent]
-        result, replayed = once(self.key.agent, key, call, work, about=about, again=again)
+        result, replayed = once(self.key.agent, key, call, work, about=about, again=again, claiming=claiming)
         return Response(result, headers={"Idempotent-Replayed": "true"} if replayed else None)
 
-    def request_once(self, body: dict[str, Any], make: Callable[[Call], Answer]) -> Response:
-        """Answer a call that makes a request. If an earlier try made it and then crashed, `finish` that."""
+    def request_once(
+        self, body: dict[str, Any], make: Callable[[Call], Answer], *, takes_claim: bool = False
+    ) -> Response:
+        """Answer a call that makes a request. If an earlier try made it and then crashed, `finish` that.
 
-        def call_for(request_id: UUID) -> Call:
+        `takes_claim` says that `make` sees to `Call.claim`.
+        """
+
+        def call_for(request_id: UUID, claim: Claim | None = None) -> Call:
             current_request.set(str(request_id))
             call = Call(
                 self.key.agent,
@@ -130,6 +136,7 @@ class GateView(KeyView):
                 body.get("conversation_id") or f"request-{request_id}",
                 body.get("context") or {},
                 requester=body.get("requested_by"),
+                claim=claim,
             )
             if any(isinstance(value, dict) for value in call.context.values()):
                 return replace(call, context=self.flattened(call.context, call.conversation_id))
@@ -139,7 +146,14 @@ class GateView(KeyView):
             call, made = call_for(request_id), sql.select(Request, id=request_id)
             return self.finish(call, made[0], body) if made else make(call)
 
-        return self.respond_once(lambda request_id: make(call_for(request_id)), again=again)
+        def claiming(claim: Claim) -> Answer:
+            return make(call_for(claim.request_id, claim))
+
+        return self.respond_once(
+            lambda request_id: make(call_for(request_id)),
+            again=again,
+            claiming=claiming if takes_claim else None,
+        )
 
     def finish(self, call: Call, made: Request, body: dict[str, Any]) -> Answer:
         return answer(made, Case.of(made))

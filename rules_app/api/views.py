@@ -29,6 +29,7 @@ from rules_app.gate.answers import Answer, masked_answer
 from rules_app.gate.case import Case
 from rules_app.gate.controls import NoLongerObserving, version_if_any
 from rules_app.gate.decisions import Call, decide_call
+from rules_app.gate.idempotency import in_one_transaction
 from rules_app.gate.keys import conversation_key
 from rules_app.gate.links import issue_link
 from rules_app.gate.observation import Proposed
@@ -138,8 +139,12 @@ class Decisions(GateView):
         }
         run = self.find_run(body["run_id"]) if body.get("run_id") else None
 
+        def explain(decided: Answer) -> Answer:
+            why = why_asked(proposal, catalog, decided["decision"]["missing"])
+            return decided | {"detail": why} if why else decided
+
         def decide_or_resume(plain: Call) -> Answer:
-            call = replace(plain, **how, run=run, veto=veto)
+            call = replace(plain, **how, run=run, veto=veto, explain=explain)
             return (
                 resume_call(call, proposal, body.get("messages") or [], decide)
                 if body["resume"]
@@ -149,15 +154,12 @@ class Decisions(GateView):
         def decide(call: Call) -> Answer:
             try:
                 if run:
-                    decided = take_outside_step(run, call, proposal, body.get("usage"))
-                else:
-                    decided = decide_call(call, proposal)
+                    return explain(take_outside_step(run, call, proposal, body.get("usage")))
+                return decide_call(call, proposal)
             except LookupsNeeded as needed:
                 return asking_for(needed)
-            why = why_asked(proposal, catalog, decided["decision"]["missing"])
-            return decided | {"detail": why} if why else decided
 
-        return self.request_once(body, decide_or_resume)
+        return self.request_once(body, decide_or_resume, takes_claim=not run)
 
 
 class Requests(GateView):
@@ -270,22 +272,16 @@ class Executions(GateView):
     def post(self, request: ApiRequest, slug: str, request_id: UUID) -> Response:
         self.find(request_id)
         body = self.body(shapes.ReportSerializer)
-        if body["status"] == "interrupted":
-            step = body.get("step") or 0
-            return self.respond_once(
-                lambda _: report_interruption(request_id=request_id, caller=str(self.key), step=step),
-                about=request_id,
+        caller, status, step = str(self.key), body["status"], body.get("step") or 0
+
+        def report(_: UUID) -> Answer:
+            if status == "interrupted":
+                return report_interruption(request_id=request_id, caller=caller, step=step)
+            return report_execution(
+                request_id=request_id, caller=caller, status=status, result=body.get("result"), step=step
             )
-        return self.respond_once(
-            lambda _: report_execution(
-                request_id=request_id,
-                caller=str(self.key),
-                status=body["status"],
-                result=body.get("result"),
-                step=body.get("step") or 0,
-            ),
-            about=request_id,
-        )
+
+        return self.respond_once(report, about=request_id, claiming=partial(in_one_transaction, report))
 
 
 class RequestRecord(GateView):

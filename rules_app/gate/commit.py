@@ -1,5 +1,6 @@
 """The fourth stage: storing a plan as a request, its event and its conversation, in one transaction."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,11 +12,13 @@ from rules_app.models import Agent, Conversation, Request
 from rules_app.models.encryption import encrypt
 from rules_app.store.versions import rulebook_of
 
+from .answers import Answer
 from .case import Case
 from .controls import change_since, halt_for, halt_while_observing
 from .customers import identified_in
 from .evaluate import Halt
 from .execution import begin_attempt
+from .idempotency import Claim
 from .keys import conversation_key, history_key, subject_key
 from .observation import actions_behind
 from .originals import keep_original
@@ -32,11 +35,20 @@ class Halted(sql.Prevented):
         self.halt = halt
 
 
-def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | None = None) -> LockedRequest:
+def commit(
+    request: Request,
+    plan: Plan,
+    parts: EventParts,
+    shadow: Shadowed | None = None,
+    *,
+    claim: Claim | None = None,
+    answer_of: Callable[[LockedRequest], Answer] | None = None,
+) -> LockedRequest:
     """Store the whole plan as the new `request`, or store nothing and raise `Halted`.
 
     `parts` are added to its event. A plan that needs locks is stored as `ready`, and `holds.release`
-    takes them.
+    takes them. A `claim` that is not taken yet is taken in the same transaction, and stores the result of
+    `answer_of`, which is given if nothing is left to do after the commit.
     """
     agent, version, conversation_id = request.agent, request.version, plan.call.conversation["id"]
     locked = LockedRequest(request, Case.planned(plan))
@@ -63,10 +75,8 @@ def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | N
 
     # The rows go with a condition that is cheap and usually false. Only if it holds does `check` run.
     always = request.observed or (plan.action and request.run_id)
-    may_have_changed, values = (
-        ("TRUE", []) if always else change_since(agent) if plan.action else ("FALSE", [])
-    )
-    with sql.together(may_have_changed, *values, check=check):
+    may_have_changed = sql.ALWAYS if always else change_since(agent) if plan.action else sql.NEVER
+    with sql.together(may_have_changed, check=check):
         if shadow:
             locked.case.also_mask(shadow.mask)
             parts |= shadow.event_parts()
@@ -75,6 +85,10 @@ def commit(request: Request, plan: Plan, parts: EventParts, shadow: Shadowed | N
         _save_conversation(request, plan)
         if plan.status == Status.GRANTED and plan.instruction.by_console:
             sql.afterwards(partial(begin_attempt, locked))
+        if claim and not claim.is_taken:
+            claim.insert(answer_of(locked) if answer_of else None)
+    if claim:
+        claim.is_taken = True
     return locked
 
 

@@ -83,16 +83,16 @@ def halt_while_observing(agent: Agent, actions: list[engine.Action]) -> Halt | N
     return ACTION_PAUSED if sql.select(Pause, agent=agent.pk, action="") else None
 
 
-def change_since(agent: Agent) -> tuple[str, list[int | None]]:
-    """An SQL condition and its values: something is paused, or the versions differ from those of `agent`.
+def change_since(agent: Agent) -> sql.Condition:
+    """The condition that something is paused, or the versions differ from those of `agent`.
 
     On PostgreSQL it calls a function, made by a migration, that first takes the lock of `lock_pauses`.
     """
     canary = agent.canary
-    seen = [agent.pk, agent.live_id, canary.pk if canary else 0, canary.share if canary else 0]
+    seen = (agent.pk, agent.live_id, canary.pk if canary else 0, canary.share if canary else 0)
     if connection.vendor == "postgresql":
-        return f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s)", seen
-    return _HAS_CHANGED, seen
+        return sql.Condition(f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s)", seen)
+    return sql.Condition(_HAS_CHANGED, seen)
 
 
 def lock_pauses(agent: Agent, *, to_add: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Taking one live call through the pipeline. Its decision is committed before anything is granted or run."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -25,13 +26,14 @@ from .controls import (
 )
 from .customers import context_in
 from .holds import carry_out, release
+from .idempotency import Claim
 from .late_masks import given_earlier
 from .live import LiveRuling, rule_on
 from .observation import Evaluate, Proposed, let_through, plan_unenforced, stopped_anyway
 from .own_questions import Veto, apply_own_question
 from .plan import Circumstances, Plan, Runner, plan_call, plan_halt, plan_reply
 from .screen import Proposal
-from .states import Status
+from .states import LockedRequest, Status
 from .tool_lookups import ToolResults, why_unread
 from .versions.shadow import Shadowed, shadow_of, shadow_of_observed
 
@@ -43,6 +45,8 @@ class Call:
     `observed` is set if the call is to be let through as proposed, whatever the table decides.
     `is_unreadable` is set in its place if the call's arguments cannot be read, so that it is refused.
     `tool_results` is set if the caller can run lookups through the agent's own tools.
+    `claim` is set if the call's idempotency key is still to be taken: call `take_claim` before any write but
+    the decision's commit. `explain` adds to a decision's answer, before that is stored under the key.
     """
 
     agent: Agent
@@ -60,6 +64,8 @@ class Call:
     observed: Proposed | None = None
     is_unreadable: bool = False
     tool_results: ToolResults | None = None
+    claim: Claim | None = None
+    explain: Callable[[Answer], Answer] = dict
     parts: EventParts = field(default_factory=EventParts)
     mask: Mask = field(default_factory=Mask)
     arrived: float = field(default_factory=time.monotonic)
@@ -77,6 +83,10 @@ class Call:
     @property
     def rulebook(self) -> engine.Rulebook:
         return rulebook_of(self.version_if_any)
+
+    def take_claim(self) -> None:
+        if self.claim:
+            self.claim.take()
 
     def recording(self, parts: EventParts) -> "Call":
         """The same call, with more for its event."""
@@ -105,26 +115,52 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
     if call.observed:
         return _observe(call, conversation, circumstances, plan, evaluate, shadow)
     try:
-        locked = commit(request, plan, _event_parts(call), shadow)
+        return _commit_and_carry_on(call, request, plan, shadow)
     except Halted as halted:
-        if halted.halt is VERSION_CHANGED and tries > 1:
-            call.agent.refresh_from_db()
-            return decide_call(call, proposal, tries=tries - 1)
-        plan = plan_halt(plan, halted.halt, circumstances)
-        locked = commit(_new_request(call, conversation), plan, _event_parts(call), shadow)
+        halt = halted.halt
+    if halt is VERSION_CHANGED and tries > 1:
+        call.agent.refresh_from_db()
+        return decide_call(call, proposal, tries=tries - 1)
+    plan = plan_halt(plan, halt, circumstances)
+    return _commit_and_carry_on(call, _new_request(call, conversation), plan, shadow)
 
+
+def _commit_and_carry_on(call: Call, request: Request, plan: Plan, shadow: Shadowed | None) -> Answer:
+    """Commit an enforced plan, and do what follows at once. Only the commit can raise `Halted`."""
+    detail = plan.refusal or (
+        why_unread(plan.ruling.evaluation) if plan.ruling and not call.tool_results else ""
+    )
+
+    def completed(result: Answer) -> Answer:
+        return _completed(call, plan, result | {"detail": detail} if detail else result)
+
+    store = partial(commit, request, plan, _event_parts(call), shadow, claim=call.claim)
     if plan.status == Status.READY:
-        result = release(call.request_id)
-    elif plan.status == Status.GRANTED and plan.instruction.by_console:
-        result = carry_out(locked)
-    elif plan.own_question:
-        result = apply_own_question(locked, plan.own_question, call.caller, call.veto)
-    else:
-        result = answer(locked.request, locked.case, grants=True)
-    if call.trace and plan.ruling:
-        result["decision"]["trace"] = plan.ruling.evaluation.decision.trace
-    unread = why_unread(plan.ruling.evaluation) if plan.ruling and not call.tool_results else ""
-    return result | {"detail": detail} if (detail := plan.refusal or unread) else result
+        store()
+        return completed(release(call.request_id))
+    if plan.status == Status.GRANTED and plan.instruction.by_console:
+        return completed(carry_out(store()))
+    if plan.own_question:
+        return completed(apply_own_question(store(), plan.own_question, call.caller, call.veto))
+    return _commit_and_answer(call, request, plan, shadow, completed)
+
+
+def _commit_and_answer(
+    call: Call, request: Request, plan: Plan, shadow: Shadowed | None, completed: Callable[[Answer], Answer]
+) -> Answer:
+    """Commit a plan that leaves nothing to do, so that its answer can be stored in the same transaction."""
+
+    def answer_of(locked: LockedRequest) -> Answer:
+        return completed(answer(locked.request, locked.case, grants=True))
+
+    locked = commit(request, plan, _event_parts(call), shadow, claim=call.claim, answer_of=answer_of)
+    return (call.claim and call.claim.answer) or answer_of(locked)
+
+
+def _completed(call: Call, traced: Plan, result: Answer) -> Answer:
+    if call.trace and traced.ruling:
+        result["decision"]["trace"] = traced.ruling.evaluation.decision.trace
+    return call.explain(result)
 
 
 def with_all_lookups(call: Call, proposal: Proposal) -> Call:
@@ -162,7 +198,7 @@ def reply_without_table(
     plan = plan_reply(call.rulebook, proposal, circumstances, decision, words, explanation)
     if call.observed:
         return _observe(call, conversation, circumstances, plan)
-    locked = commit(_new_request(call, conversation), plan, _event_parts(call))
+    locked = commit(_new_request(call, conversation), plan, _event_parts(call), claim=call.claim)
     return answer(locked.request, locked.case)
 
 
@@ -177,17 +213,14 @@ def _observe(
     """Record the `enforced` plan, and grant the call as it was proposed unless a pause stops it."""
     assert call.observed is not None
     plan = marking_added(let_through(enforced, call.rulebook, call.observed, evaluate), call.rulebook)
+    completed = partial(_completed, call, enforced)
     try:
-        locked = commit(_new_request(call, conversation), plan, _event_parts(call), shadow)
+        return _commit_and_answer(call, _new_request(call, conversation), plan, shadow, completed)
     except Halted as halted:
         if halted.halt is NOW_ENFORCING:
             raise NoLongerObserving from None
         plan = stopped_anyway(enforced, halted.halt, circumstances)
-        locked = commit(_new_request(call, conversation), plan, _event_parts(call), shadow)
-    result = answer(locked.request, locked.case, grants=True)
-    if call.trace and enforced.ruling:
-        result["decision"]["trace"] = enforced.ruling.evaluation.decision.trace
-    return result
+    return _commit_and_answer(call, _new_request(call, conversation), plan, shadow, completed)
 
 
 def _circumstances(call: Call, conversation: Conversation) -> Circumstances:

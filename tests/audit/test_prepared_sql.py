@@ -63,7 +63,7 @@ def test_rows_written_together_commit_together_or_not_at_all(transactional_db):
         assert not Selection.objects.exists()
     with pytest.raises(IntegrityError), sql.together():
         add_two("k")
-    with pytest.raises(sql.Prevented), sql.together("(1 = %s)", 1):
+    with pytest.raises(sql.Prevented), sql.together(sql.Condition("(1 = %s)", (1,))):
         add_two("prevented")
     with pytest.raises(KeyError), sql.together():
         add_two("abandoned")

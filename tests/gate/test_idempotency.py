@@ -1,6 +1,11 @@
+from functools import partial
+
 import pytest
 
-from rules_app.models import Request
+from audit_app import sql
+from audit_app.models import Event
+from rules_app.gate import decisions, idempotency
+from rules_app.models import Request, StoredReply
 from tests.agents import Gate, at_once, publish, refund_desk
 
 
@@ -40,18 +45,78 @@ def test_a_call_that_was_refused_as_invalid_does_not_use_up_its_key(gate):
     assert gate.refund(once="a")["status"] == "awaiting_confirmation"
 
 
-def test_a_crash_after_the_commit_does_not_lead_to_a_second_request(gate, monkeypatch):
+def crash_after_the_commit(monkeypatch, call):
+    commit = decisions.commit
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.gate.decisions.answer", lambda *a, **k: 1 / 0)
-        gate.decide("track", {"order_id": "A1001"}, once="a")
-    assert gate.decide("track", {"order_id": "A1001"}, once="a")["status"] == "running"
-    assert Request.objects.count() == 1
+        patch.setattr(decisions, "commit", lambda *given, **named: commit(*given, **named) and 1 / 0)
+        call()
+
+
+def test_a_grant_and_its_stored_answer_commit_together(gate, monkeypatch):
+    track = partial(gate.decide, "track", {"order_id": "A1001"}, once="a")
+    crash_after_the_commit(monkeypatch, track)
+    answer = track()
+    assert (answer["status"], answer["request_id"]) == ("granted", str(Request.objects.get().pk))
+
+
+def test_a_crash_before_the_console_acts_does_not_lead_to_a_second_request(gate, monkeypatch):
+    track = partial(gate.decide, "track", {"order_id": "A1001"}, execute=True, once="a")
+    crash_after_the_commit(monkeypatch, track)
+    assert (track()["status"], Request.objects.count()) == ("running", 1)
+
+
+def test_a_stored_answer_has_all_that_the_first_had(gate):
+    first, second = (gate.decide("track", {"order_id": 5.5}, trace=True, once="a") for _ in range(2))
+    assert first == second and first["detail"] and first["decision"]["trace"]
+
+
+@pytest.fixture
+def unaware(monkeypatch):
+    """From now on a call first sees its key as unused, as if another were committing it just then."""
+
+    def begin():
+        run = sql.run
+
+        def once_blind(statement, values):
+            if not statement.startswith(idempotency._KEY_IN_USE):
+                return run(statement, values)
+            monkeypatch.setattr(sql, "run", run)
+            return []
+
+        monkeypatch.setattr(sql, "run", once_blind)
+
+    return begin
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_call_that_loses_the_race_for_its_key_gets_the_winners_answer(gate, unaware, resume):
+    first = gate.refund(once="a", resume=resume)
+    recorded = Event.objects.count()
+    unaware()
+    assert gate.refund(once="a", resume=resume) == first
+    unaware()
+    other = gate.send("decisions", {"conversation_id": "other", "intent": "track"}, "a")
+    assert (other.json()["code"], Event.objects.count()) == ("key_reused", recorded)
+
+
+@pytest.mark.parametrize("status", ["succeeded", "interrupted"])
+def test_a_report_that_loses_the_race_for_its_key_gets_the_winners_answer(gate, unaware, status):
+    route = f"requests/{gate.decide('track', {'order_id': 'A1001'})['request_id']}/executions"
+    first, recorded = gate.send(route, {"status": status}, "a").json(), Event.objects.count()
+    unaware()
+    again = gate.send(route, {"status": status}, "a")
+    assert (again.json(), again["Idempotent-Replayed"], Event.objects.count()) == (first, "true", recorded)
+
+
+def test_a_refused_report_is_recorded_and_leaves_its_key_unused(gate):
+    held = gate.refund()
+    refused = gate.send(f"requests/{held['request_id']}/executions", {"status": "succeeded"}, "a")
+    assert (refused.status_code, Event.objects.latest("pk").data["refused"]) == (409, "not_granted")
+    assert not StoredReply.objects.exists()
 
 
 def test_a_turn_that_is_retried_late_does_not_bring_back_its_question(gate, shop, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("rules_app.gate.decisions.answer", lambda *a, **k: 1 / 0)
-        gate.say("I want a refund for A1001", once="a")
+    crash_after_the_commit(monkeypatch, partial(gate.say, "I want a refund for A1001", once="a"))
     later = gate.say("I want a refund for A1002")
     gate.say("I want a refund for A1001", once="a")
     assert gate.say("yes")["request_id"] == later["request_id"]

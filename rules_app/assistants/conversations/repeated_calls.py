@@ -77,7 +77,8 @@ def _continue(call: Call, proposal: Proposal, exchange: Exchange) -> Answer | No
 
     Requests are ordered by the messages that led to them, and never by the clock, which may step back.
     """
-    found = _same_requests(call, proposal)
+    if found := _same_requests(call, proposal):
+        call.take_claim()
     for request, case in found:
         if request.status in consent.WITHDRAWABLE:
             is_new = exchange.words and not case.call.message.endswith(proposal.message)
@@ -148,6 +149,7 @@ def _once_in_a_turn(call: Call, proposal: Proposal, decide: Callable[[Call], Ans
                 if not (found := sql.select(Request, id=request_id)):
                     raise
         if _blocks_a_repeat(found[0]):
+            call.take_claim()
             return holds.release(request_id)
     raise AssertionError
 
