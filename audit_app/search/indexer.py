@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import connection
+from django.db.models import TextField
+from django.db.models.functions import Cast, Right
 
 from audit_app.models import Event
 from audit_app.models.index import RequestSummary, Term
@@ -19,9 +21,11 @@ from .flags import flags_of
 from .summaries import tokens_of
 from .tallies import Recount, as_counted
 from .terms import Requests, plain_terms, terms_of
-from .writer import run_for_rows, sole_writer
+from .writer import among_indexers, run_for_rows
 
 BATCH = 200
+# Workers can divide a backlog among them by the last digit of the requests' ids.
+SHARES = ("01", "23", "45", "67", "89", "ab", "cd", "ef")
 
 _DERIVED_COLUMNS = ("flags", "input_tokens", "output_tokens", "counted", "stale")
 _UPDATE = f"""
@@ -50,9 +54,12 @@ class Derived:
         self.tokens.update(tokens_of(event.data))
 
 
-def index_some(subject: str = "") -> float | None:
-    """The indexing job: index one batch. Returns 0, to run again at once, if more may be waiting."""
-    batch = read_stale(RequestSummary.objects.all())
+def index_some(share: str = "") -> float | None:
+    """Index one batch, of all rows or of one of `SHARES`. Returns 0, to run again, if more may wait."""
+    rows = RequestSummary.objects.all()
+    if share:
+        rows = rows.alias(digit=Right(Cast("pk", TextField()), 1)).filter(digit__in=list(share))
+    batch = read_stale(rows)
     write(batch)
     return 0 if len(batch) == BATCH else None
 
@@ -93,7 +100,7 @@ def write(batch: dict[UUID, Derived]) -> None:
         return
     recount, updates, terms = Recount(), [], []
     free = RequestSummary.objects.select_for_update(skip_locked=True, no_key=True)
-    with sole_writer():
+    with among_indexers():
         for row in free.filter(pk__in=batch, stale=True):
             derived = batch[row.pk]
             if row.revision != derived.revision:

@@ -54,7 +54,7 @@ def as_counted(row: RequestSummary) -> str:
 class Recount:
     """Pending changes to the tallies: subtract a row, change it, and add it again.
 
-    Read the rows and call `save` inside one `sole_writer`.
+    Read the rows and call `save` inside one `sole_writer`, or `among_indexers` with the rows locked.
     """
 
     def __init__(self) -> None:
@@ -71,7 +71,7 @@ class Recount:
         return {key: (count, totals[key]) for key, count in requests.items() if count or totals[key]}
 
     def save(self) -> None:
-        changes = self.changes()
+        changes = dict(sorted(self.changes().items()))  # Indexers that lock in one order cannot deadlock.
         run_for_rows(_ADD, [(*key, *figures) for key, figures in changes.items()])
         run_for_rows(_DROP_EMPTY, [key for key, (count, _) in changes.items() if count < 0])
 

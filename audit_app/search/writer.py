@@ -1,7 +1,7 @@
-"""Writing to the index: one writer at a time, and many rows in a statement."""
+"""Writing to the index: its lock, and many rows in a statement."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from django.db import connection, transaction
@@ -12,16 +12,25 @@ _ROWS_AT_ONCE = 1000
 
 
 @contextmanager
-def sole_writer() -> Iterator[None]:
+def _holding(lock: str) -> Iterator[None]:
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute(f"SELECT {lock}(%s)", [_ADVISORY_LOCK])
+        yield
+
+
+def sole_writer() -> AbstractContextManager[None]:
     """Open a transaction that holds the index's write lock.
 
     Recording a step never takes this lock. SQLite needs none, as it allows one writer at a time.
     """
-    with transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ADVISORY_LOCK])
-        yield
+    return _holding("pg_advisory_xact_lock")
+
+
+def among_indexers() -> AbstractContextManager[None]:
+    """Open a transaction that keeps out a `sole_writer`, but not other indexers. Each locks its own rows."""
+    return _holding("pg_advisory_xact_lock_shared")
 
 
 def run_for_rows(statement: str, rows: Sequence[Sequence[Any]]) -> None:

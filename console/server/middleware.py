@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from django.contrib.auth.middleware import LoginRequiredMiddleware
@@ -10,6 +11,8 @@ from django.urls import Resolver404, resolve, reverse
 from django.utils.cache import patch_vary_headers
 
 AGENT_API = "api/v1/agents/"
+
+_resolve = lru_cache(maxsize=256)(resolve)
 
 
 def straight_to_the_api(get_response: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -20,7 +23,7 @@ def straight_to_the_api(get_response: Callable[[Any], Any]) -> Callable[[Any], A
             return get_response(request)
         request.get_host()
         try:
-            match = request.resolver_match = resolve(request.path_info)
+            match = request.resolver_match = _resolve(request.path_info)
         except Resolver404:
             return get_response(request)
         response = match.func(request, *match.args, **match.kwargs).render()

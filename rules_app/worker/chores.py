@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from audit_app.models.seals import Unsealed
-from audit_app.search.indexer import is_behind
+from audit_app.search.indexer import SHARES, index_some, is_behind
 from rules_app.models import Agent, Chore, Job, Watch
 from rules_app.store.jobs.queue import enqueue
 
@@ -41,7 +42,23 @@ def start_chores() -> None:
             continue
         with transaction.atomic():
             next_due = now + timedelta(seconds=seconds)
-            won = Chore.objects.filter(pk=kind, due_at__lte=now).update(due_at=next_due)
-            if won and not Job.objects.filter(kind=kind, subject="", due_at__isnull=False).exists():
-                Job.objects.filter(kind=kind, subject="").delete()
-                enqueue(kind, "")
+            if Chore.objects.filter(pk=kind, due_at__lte=now).update(due_at=next_due):
+                _start(kind, "")
+
+
+def index(share: str) -> float | None:
+    """The indexing job. If there are workers, it hands a backlog to them as one job for each share."""
+    delay = index_some(share)
+    if share or delay is None or not settings.CELERY_BROKER_URL:
+        return delay
+    with transaction.atomic():
+        for other in SHARES:
+            _start("index", other)
+    return None
+
+
+def _start(kind: str, subject: str) -> None:
+    jobs = Job.objects.filter(kind=kind, subject=subject)
+    if not jobs.filter(due_at__isnull=False).exists():
+        jobs.delete()
+        enqueue(kind, subject)

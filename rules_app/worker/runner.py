@@ -14,7 +14,6 @@ from audit_app.sealing.verification import (
     verify_as_asked,
     verify_on_schedule,
 )
-from audit_app.search.indexer import index_some
 from rules_app.assistants.comparisons.rounds import advance_comparison
 from rules_app.assistants.runs.driver import advance_run
 from rules_app.assistants.scans.job import scan_some
@@ -43,6 +42,8 @@ from rules_app.oversight.privacy.retention import retain
 from rules_app.store.jobs.leases import lease_end, renewing
 from rules_app.store.jobs.queue import announce
 
+from .chores import index
+
 MAX_FAILURES = 8
 
 # Each takes the job's subject, and returns the seconds until it should run again, or None when it is done.
@@ -62,7 +63,7 @@ KINDS: dict[str, Callable[[str], float | None]] = {
     "backtest": backtest_some,
     "replay-transcripts": replay_some,
     "canaries": watch_canaries,
-    "index": index_some,
+    "index": index,
     "seal": seal_on_schedule,
     "verify": verify_on_schedule,
     "verify-as-asked": verify_as_asked,
