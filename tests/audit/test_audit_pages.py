@@ -13,7 +13,7 @@ from tests.audit.lists import listed
 
 def lit_grid(client, answer):
     page = client.get(f"/audit/requests/{answer['request_id']}/").content.decode()
-    return client.get(re.search(r'hx-get="([^"]+)"', page)[1])
+    return client.get(re.search(r'hx-get="([^"]+/grid/)"', page)[1])
 
 
 def marks(response, rule):
