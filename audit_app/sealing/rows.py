@@ -6,7 +6,10 @@ others. Here, a value that Interlock could not have written is read as one that 
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import connection, models
 from django.db.models import F, Func, OuterRef, QuerySet, Subquery
@@ -55,6 +58,18 @@ def read_events(events: QuerySet[Event]) -> list[StoredEvent]:
 
 def read_entries(events: QuerySet[Event]) -> list[Entry]:
     return sorted((Entry(*row) for row in read(events, *Entry.__match_args__)), key=lambda entry: entry.id)
+
+
+def read_steps(events: QuerySet[Event]) -> list[Event]:
+    """Events that were chosen by their requests' ids. One whose time cannot be read has none."""
+    steps = []
+    for entry in read_entries(events):
+        at = None
+        with suppress(ValueError):
+            at = datetime.fromisoformat(entry.at)
+        values = {name: getattr(entry, name) for name in Entry.__match_args__}
+        steps.append(Event(**values | {"at": at, "request_id": UUID(entry.request_id)}))
+    return steps
 
 
 def read_seals(batches: QuerySet[Batch]) -> list[Seal]:

@@ -5,7 +5,7 @@ no copy of it is left for an erasure to find.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from more_itertools import chunked
@@ -13,8 +13,7 @@ from more_itertools import chunked
 from audit_app.display.filters import plain
 from audit_app.display.labels import Labels, labels_for
 from audit_app.models import Event, RequestSummary
-from audit_app.sealing.rows import read_entries
-from audit_app.sealing.statements import Entry
+from audit_app.sealing.rows import read_steps
 
 BATCH = 200
 MOST_VALUES = 2
@@ -69,13 +68,12 @@ def described(rows: Iterable[RequestSummary]) -> Iterator[Described]:
         labels = labels_for([(row.agent, row.version) for row in batch])
         kept = [row.pk for row in batch if not row.erased]
         events = Event.objects.filter(request_id__in=kept, kind=Event.Kind.DECISION).exclude(salt="")
-        decisions = {entry.request_id: _content(entry) for entry in read_entries(events)}
+        decisions = {event.request_id: _content(event) for event in read_steps(events)}
         for row in batch:
-            yield Described(row, labels[row.agent, row.version], decisions.get(str(row.pk), {}))
+            yield Described(row, labels[row.agent, row.version], decisions.get(row.pk, {}))
 
 
-def _content(entry: Entry) -> dict[str, Any]:
-    event = Event(**asdict(entry))
+def _content(event: Event) -> dict[str, Any]:
     try:
         return {} if event.was_edited else event.data
     except (ValueError, TypeError):

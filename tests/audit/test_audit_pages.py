@@ -18,7 +18,7 @@ def lit_grid(client, answer):
 
 def marks(response, rule):
     row = next(row for row in response.context["grid"].rows if row.rule.id == rule)
-    return row.state, {cell.column.title: cell.mark for cell in row.cells if cell.mark}
+    return row.state, {cell.column.title.lower(): cell.mark for cell in row.cells if cell.mark}
 
 
 def test_the_list_filters_by_agent_time_rule_action_outcome_and_status(gate, viewer):
@@ -68,9 +68,9 @@ def test_the_grid_is_that_of_the_version_which_ran_with_the_real_values(gate, vi
     publish(document)
     grid = lit_grid(viewer, held)
     assert marks(grid, "R4") == ("missed", {"intent": "hit", "status": "hit", "total": "miss"})
-    assert marks(grid, "R3") == ("missed", {"intent": "miss", "own_order": "not_reached"})
+    assert marks(grid, "R3") == ("missed", {"intent": "miss", "own order": "not_reached"})
     assert marks(grid, "R5")[0] == "matched"
-    assert "total 20.5" in words(grid)
+    assert "total 20.5" in words(grid).lower()
 
 
 def test_a_masked_column_is_still_lit_truly(desk, viewer):

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from audit_app.models import Event
+from audit_app.sealing.rows import read_steps
 from rules_app import engine
 from rules_app.gate.originals import originals_of
 from rules_app.models import Agent, Version
@@ -86,7 +87,7 @@ class Recorded:
 
 
 def decisions_of(agent: Agent, request_ids: Collection[UUID]) -> Iterator[Recorded]:
-    events = list(
+    events = read_steps(
         Event.objects.filter(request_id__in=request_ids, kind=Event.Kind.DECISION, agent=agent.slug)
     )
     originals = originals_of(events)
