@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from . import runtime, values
 from .division import Integers, choices, is_integer
-from .functions import Function, function_named, select, sort_by
+from .functions import Function, function_named, sort_by
 from .library import TYPE_NAMES
 from .past_values import FOLDING, Past, past_in
 from .syntax import Call, Literal, Macro, Name, Node, walk
@@ -26,7 +26,7 @@ _LIGHT = {".", "[]", ".?", "[?]", "has", "==", "!=", "<", "<=", ">", ">=", "-", 
 _LIGHT |= {"size", ".size", "dyn", ".value", ".first", ".last", "optional.of"}
 # Python allows 20 nested blocks, so a part that is nested this deeply becomes a function of its own.
 _TOO_DEEP = " " * 10
-_GLOBALS = {**vars(values), **vars(runtime), "select": select, "sort_by": sort_by}
+_GLOBALS = {**vars(values), **vars(runtime), "sort_by": sort_by}
 
 
 class _Code(NamedTuple):
@@ -167,20 +167,29 @@ class _Compiler:
     def _application(self, name: str, function: Function, parts: Sequence[_Code]) -> _Code:
         lines, operands = self._all_of(parts), [part.value for part in parts]
         python = f"{self._constant(function)}({', '.join(operands)})"
-        if function is select or name == "[]":
-            holder, key = operands
-            is_text = "" if type(self.constants.get(key)) is str else f" and type({key}) is str"
-            python = f"{holder}[{key}] if type({holder}) is dict{is_text} and {key} in {holder} else {python}"
-        elif name in ("==", "!=") and function is not FOLDING[name]:
-            # With text on the left, or a literal text or null on the right, Python compares as CEL does.
-            left, right = operands
-            is_plain = right in self.constants and isinstance(self.constants[right], str | None)
-            python = f"{left} {name} {right}" + ("" if is_plain else f" if type({left}) is str else {python}")
+        if function not in FOLDING.values() and (shortcut := self._shortcut(name, operands)):
+            python = f"{shortcut} else {python}"
         call = self._then([], python)
         lines += _attempt(call.lines, "ArithmeticError", "raise out_of_range() from None")
         if name not in _LIGHT:
             lines.append(f"frame.count({', '.join([call.value, *operands])})")
         return _Code(lines, call.value)
+
+    def _shortcut(self, name: str, operands: Sequence[str]) -> str:
+        """`VALUE if TEST` for the commonest operands of an operator, on which Python's own does the same."""
+        if len(operands) != 2:
+            return ""
+        left, right = operands
+        if name in (".", "[]"):
+            is_text = "" if type(self.constants.get(right)) is str else f" and type({right}) is str"
+            return f"{left}[{right}] if type({left}) is dict{is_text} and {right} in {left}"
+        if name in ("==", "!="):
+            return f"{left} {name} {right} if type({left}) is str or {right} is None"
+        if name == "in":
+            return f"{left} in {right} if type({left}) is str and type({right}) in (list, dict)"
+        if name in ("<", "<=", ">", ">="):
+            return f"{left} {name} {right} if type({left}) in NUMBERS and type({right}) in NUMBERS"
+        return ""
 
     def _all_of(self, parts: Sequence[_Code]) -> list[str]:
         if len(steps := [part.lines for part in parts if part.lines]) < 2:

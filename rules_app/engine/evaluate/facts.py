@@ -231,10 +231,12 @@ class Facts:
         named = {"intent", *facts, *situation.entities, *situation.context, *situation.dropped}
         for name, source in (catalog.sources if facts else catalog.inputs).items():
             if name not in named:
-                if name not in optional and source != "state":
-                    self.gaps[name] = _no_value(name)
-                elif source != "state":
+                if source == "state":
+                    continue
+                if name in optional:
                     self.values[name] = None
+                else:
+                    self.gaps[name] = _no_value(name)
             elif name in facts or name == "intent":
                 self._take_input(name, facts.get(name, situation.intent), trusted=True)
             elif source == "user" and name in situation.dropped:

@@ -206,7 +206,9 @@ def _is_shallow(data: bytes) -> bool:
     marks = data.translate(_OUTLINE, _NOT_STRUCTURE)
     if marks.count(b"[") <= MAX_DEPTH:
         return True
-    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    brackets = marks.translate(None, b'"')
+    if len(brackets) + 2 * marks.count(b'""') < len(marks):  # Some string holds a bracket.
+        brackets = b"".join(marks.split(b'"')[::2])
     depth = 0
     while brackets and depth < MAX_DEPTH:
         brackets, depth = brackets.replace(b"[]", b""), depth + 1
