@@ -38,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 # The share of the precedents' total weight that an answer needs to win a vote.
 _MAJORITY = 0.52
+_OTHER_ACTIONS = "The most similar requests were all for other actions, so their verdicts are no guide."
 
 
 @throttled
@@ -95,6 +96,8 @@ def _advise(request: Request, advice: Advice) -> bool:
         pending.update(state=Advice.State.READY, knew=advice.knew)
         return True
     advice.answer, advice.explanation = vote([(example.answer, match.distance) for example, match in found])
+    if found and all(example.action != masked.action for example, _ in found):
+        advice.answer, advice.explanation = "", _OTHER_ACTIONS
     try:
         ask = Asker.of(adviser)
         advice.report = steps.reason(context, ask)

@@ -25,6 +25,18 @@ def test_another_agents_examples_are_never_precedents(agent):
     assert not advice_on(hold(agent)).precedents.exists()
 
 
+def test_verdicts_on_other_actions_alone_recommend_nothing(agent):
+    document = claims()
+    document["actions"]["ACT_GIVE"] = document["actions"]["ACT_PAY"] | {"tool": "give"}
+    gifts = {"id": "R3", "when": {"category": "gifts"}, "action": "ACT_GIVE", "approval": True}
+    document["rules"].insert(0, gifts)
+    publish(document, agent.slug)
+    decide(hold(agent), "approve")
+    advice = advice_on(hold(agent, category="gifts"))
+    assert (advice.answer, "other actions" in advice.explanation) == ("", True)
+    assert advice_on(hold(agent)).answer == "approve"
+
+
 def test_the_fragment_polls_and_then_says_that_it_is_a_vote(agent, browser_of_boss):
     decide(hold(agent), "reject", "No receipt.")
     request = hold(agent)
