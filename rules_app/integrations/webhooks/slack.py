@@ -13,6 +13,7 @@ from django.utils import dateformat, timezone
 from audit_app.display.hidden_characters import revealed
 from rules_app.language.text import clip
 from rules_app.models import Agent, Request
+from rules_app.store.labels import labels_in
 from rules_app.store.versions import rulebook_of
 
 from .notices import label_of
@@ -74,8 +75,12 @@ def _in_words(data: dict[str, Any]) -> dict[str, str]:
     if agent := Agent.objects.filter(slug=data["agent"]).first():
         words["agent"] = agent.name
     request = Request.objects.filter(pk__in=[data.get("request_id")]).select_related("version").first()
-    if request and (action := rulebook_of(request.version).catalog.actions.get(data.get("action", ""))):
-        words["action"] = action.label
+    if request:
+        labels = labels_in(rulebook_of(request.version))
+        words["action"] = labels.actions.get(data.get("action", ""), data.get("action", ""))
+        words["rule"] = labels.of_rule(data.get("rule", ""))
+    if data.get("alert"):
+        words["kind"] = ""  # Its title says so.
     if data.get("expires_at"):
         expiry = timezone.localtime(datetime.fromisoformat(data["expires_at"]))
         words["expires_at"] = dateformat.format(expiry, "j M, H:i T")

@@ -306,6 +306,7 @@ def test_slack_gets_labels_and_a_link_and_peoples_words_stay_text(receiver, admi
         "Status: awaiting approval",
         "Action: Refund an order",
     ]
+    assert "Rule: Large refund (R4)" in message["text"]
     said, link = (block["text"] for block in message["blocks"])
     assert (said["type"], said["text"], message["mrkdwn"]) == ("plain_text", message["text"], False)
     assert re.fullmatch(

@@ -1,3 +1,4 @@
+import html
 import json
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -16,8 +17,10 @@ from rules_app.oversight.alerts.watches import set_watch
 from rules_app.oversight.alerts.watching import check_watches
 from rules_app.worker.chores import start_chores
 from rules_app.worker.runner import run_job
-from tests.agents import last_change, person, publish, refund_desk, signed_in, words
+from tests.agents import last_change, person, publish, refund_desk, run_jobs, signed_in, words
 from tests.audit.lists import ids_of, ids_on
+from tests.integrations.webhooks.test_webhooks import add_slack, receiver  # noqa: F401
+from tests.oversight.inbox.test_telling_people import mailbox  # noqa: F401
 
 PAGE = "/agents/desk/alerts/"
 HITS = {
@@ -182,6 +185,28 @@ def test_an_alert_reaches_webhooks_email_and_the_inbox_once_with_a_link(desk, ga
     assert "A1001" not in body + message.body and "20.50" not in body + message.body
     client = signed_in(author)
     assert "A day's sum passed its limit" in words(client.get("/inbox/"))
+
+
+def test_an_alert_gets_through_to_slack_and_a_mail_server(mailbox, receiver, desk, gate):  # noqa: F811
+    add_slack(signed_in(person("root", is_superuser=True)), receiver.url)
+    told = person("vic", desk, "viewer", email="vic@example.com")
+    watch(desk, "sum", summed=("ACT_REFUND", "total"), limit=Decimal(10), emailed=[told])
+    pay(gate, "A1001")
+    (alert,) = alerts_now()
+    run_jobs()
+    [(_, _, body)], [(recipients, message)] = receiver.seen, mailbox.received
+    detail, slack = "“Total” of “Refund an order” passed 10.00 on 3 Jun 2030.", json.loads(body)
+    assert slack["text"].splitlines() == [
+        "An alert was raised",
+        "Agent: Refund desk",
+        "Alert: A day's sum passed its limit",
+        f"Detail: {detail}",
+        "Requests: 1",
+    ]
+    link = "https://rules.example.com" + alert.get_absolute_url()
+    assert html.unescape(slack["blocks"][1]["text"]["text"]) == f"<{link}|Open in Interlock>"
+    assert recipients == ["vic@example.com"]
+    assert detail in message.get_content() and link in message.get_content()
 
 
 def test_an_administrator_adds_and_stops_a_watch_and_is_told_if_its_amount_is_gone(desk):
