@@ -94,3 +94,9 @@ def test_going_back_is_a_fix_that_undoes_the_edit(ada, incident):
     save(ada, mended_in=2)
     assert "undoes the change in version 3" in (page := both(ada, incident)[0])
     assert "Total > 5000 > 500" in page and "no backtest" in page and "The fix is not live" in page
+
+
+def test_an_incident_with_no_fix_offers_an_author_a_draft(ada, viewer, incident):
+    (page, report), (viewed, _) = both(ada, incident), both(viewer, incident)
+    assert "Fix it in a new draft" in page and "new draft" not in report
+    assert "An author can fix it" in viewed and "Fix it in" not in viewed
