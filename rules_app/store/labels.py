@@ -54,15 +54,21 @@ def labels_in(rulebook: engine.Rulebook, agent_name: str = "") -> Labels:
         intents={name: catalog.intent_label(name) for name in catalog.intents},
         fields={name: catalog.label_of(name) for name in catalog.fields},
         identifying=identifying_fields(catalog),
-        amounts=tuple(
-            name for name, spec in catalog.fields.items() if spec.type == "number" and is_money(name)
-        ),
+        amounts=amount_fields(catalog),
     )
 
 
+def amount_fields(catalog: engine.Catalog) -> tuple[str, ...]:
+    return tuple(name for name, spec in catalog.fields.items() if spec.type == "number" and is_money(name))
+
+
 def identifying_fields(catalog: engine.Catalog) -> tuple[str, ...]:
-    """The fields that an action locks, and then the customer's values that something is looked up by."""
+    """The fields that an action locks, and then the customer's values that something is looked up by.
+
+    One of a fixed list, such as a cabin, identifies nothing.
+    """
     locked = (name for action in catalog.actions.values() for name in action.spec.exclusive)
     inserted = (name for lookup in catalog.lookups.values() for name in lookup.inserts)
-    names = dict.fromkeys((*locked, *(name for name in inserted if name in catalog.user_fields)))
+    keys = (name for name in inserted if name in catalog.user_fields and catalog.fields[name].type != "enum")
+    names = dict.fromkeys((*locked, *keys))
     return tuple(name for name in names if name != catalog.subject)

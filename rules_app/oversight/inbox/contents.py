@@ -9,7 +9,6 @@ from django.db.models import Count, Value
 
 from rules_app.errors import Refused
 from rules_app.models import Agent
-from rules_app.store.access import agents_for
 
 from .items import KINDS, Item, Kind, Rows
 
@@ -82,8 +81,10 @@ class Contents:
                 row.dismissed_by.add(self._user)
 
     def _rows(self, kind: Kind) -> Rows:
-        rows = kind.rows(self._user).filter(**{f"{kind.agent}__in": agents_for(self._user, kind.permission)})
-        return rows.exclude(dismissed_by=self._user) if kind.dismissible else rows
+        user, rows = self._user, kind.rows(self._user)
+        if not user.is_superuser:
+            rows = rows.filter(**{f"{kind.agent}__slug__in": user.agents_with(kind.permission)})
+        return rows.exclude(dismissed_by=user) if kind.dismissible else rows
 
     @cached_property
     def _counts(self) -> list[tuple[str, int, int]]:

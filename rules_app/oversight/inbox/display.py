@@ -19,7 +19,7 @@ from rules_app.labels import labelled
 from rules_app.models import Request
 from rules_app.models.approvals import Verdict
 from rules_app.names import names_an_id
-from rules_app.store.labels import identifying_fields
+from rules_app.store.labels import amount_fields, identifying_fields
 from rules_app.store.versions import rulebook_of
 
 MAX_HISTORY = 8
@@ -129,25 +129,43 @@ class RequestDisplay:
     @property
     def about(self) -> list[tuple[str, str]]:
         """Who and what the request is about, labelled: the customer, then such values as the order."""
-        customer = self._insensitive({self.catalog.subject or "": self.subject}).values()
-        named = {name: self.gist[name] for name in self._identifying if name != self.catalog.subject}
-        return [
-            *(("Customer", str(one)) for one in customer if one is not None),
-            *labelled(named, self.catalog),
-        ]
+        return [*self._customer, *labelled(self._named, self.catalog)]
 
     @property
     def summary(self) -> list[tuple[str, str]]:
-        """`about`, and then the other main values."""
-        led_with = (self.catalog.subject, *self._identifying)
-        others = {name: value for name, value in self.gist.items() if name not in led_with}
-        return [*self.about, *labelled(others, self.catalog)]
+        return [*self._customer, *self.details]
+
+    @property
+    def details(self) -> list[tuple[str, str]]:
+        """What it is about, its amounts, and then the other main values. A card shows only the first few."""
+        return labelled(self._named | self.amounts | self._distinct, self.catalog)
+
+    @property
+    def amounts(self) -> dict[str, Any]:
+        money = amount_fields(self.catalog)
+        return {name: value for name, value in self.gist.items() if name in money}
 
     @cached_property
-    def _identifying(self) -> list[str]:
+    def _distinct(self) -> dict[str, Any]:
+        """`gist`, without the ids that only name the customer again."""
+        customer = self.subject
+        return {
+            name: value
+            for name, value in self.gist.items()
+            if name != self.catalog.subject and not (isinstance(value, str) and value == customer)
+        }
+
+    @property
+    def _customer(self) -> list[tuple[str, str]]:
+        customer = self._insensitive({self.catalog.subject or "": self.subject}).values()
+        return [("Customer", str(one)) for one in customer if one is not None]
+
+    @cached_property
+    def _named(self) -> dict[str, Any]:
         """The values that the audit trail lists a request by, or else its first id."""
-        usual = identifying_fields(self.catalog)
-        return [name for name in usual if name in self.gist] or [*filter(names_an_id, self.gist)][:1]
+        usual, given = identifying_fields(self.catalog), self._distinct
+        names = [name for name in usual if name in given] or [*filter(names_an_id, given)][:1]
+        return {name: given[name] for name in names}
 
     def _insensitive(self, values: dict[str, Any]) -> dict[str, Any]:
         masked = mask_of(self.request, self.case).by_name(values)

@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from audit_app.display.filters import without_tokens
 from audit_app.recording.events import Change, record_change
 from rules_app.assistants.conversations.memory import Memory
 from rules_app.errors import Refused
@@ -65,7 +66,8 @@ def handed_off(request: PageRequest, agent: Agent) -> HttpResponse:
     """List the handed-off conversations. They are not masked, because staff must continue them."""
     waiting = Conversation.objects.filter(agent=agent, handed_off_at__isnull=False).order_by("handed_off_at")
     page = _page(request, waiting)
-    conversations = [(conversation, Memory(**decrypt(conversation.encrypted))) for conversation in page]
+    requests = Request.objects.select_related("version").in_bulk([one.handed_off_by for one in page])
+    conversations = [_hand_off(one, requests.get(one.handed_off_by)) for one in page]
     return render(request, "oversight/inbox/handed_off.html", {"page": page, "conversations": conversations})
 
 
@@ -84,16 +86,23 @@ def _page(request: PageRequest, rows: QuerySet[Any]) -> Page[Any]:
     return paginate(request, rows, PAGE_SIZE)
 
 
+def _hand_off(conversation: Conversation, request: Request | None) -> dict[str, Any]:
+    """An outside agent's conversation has no customer or messages here, so its request says who and why."""
+    memory, shown = Memory(**decrypt(conversation.encrypted)), request and RequestDisplay(request)
+    customer = shown.subject if shown and memory.customer is None else memory.customer
+    return {"conversation": conversation, "memory": memory, "customer": customer, "shown": shown}
+
+
 def _outcome(request: Request, ready: list[tuple[Request, Case]]) -> dict[str, Any]:
     shown = RequestDisplay(request)
     case, catalog, about = shown.case, shown.catalog, shown.about
     params = case.step.params
-    values = labelled(mask_of(request, case).by_name(params), catalog)
+    values = labelled(shown.amounts | mask_of(request, case).by_name(params), catalog)
     return {
         "request": request,
         "action": catalog.action_label(case.step.action),
         "about": about,
-        "values": [pair for pair in values if pair not in about],
+        "values": [(label, without_tokens(text)) for label, text in values if (label, text) not in about],
         "call": case.mask.apply(describe(case.step.run, params)) if case.instruction.by_console else "",
         "behind": [waiting for waiting, other in ready if keys_of(other) & keys_of(case)],
         "attempts": case.progress.attempts,

@@ -24,6 +24,7 @@ from rules_app.labels import labelled
 from rules_app.models import Agent, Request, Version
 from rules_app.models.approvals import Referral, Verdict
 from rules_app.store.access import PageRequest, agent_page, paginate
+from rules_app.store.labels import amount_fields
 from rules_app.store.versions import rulebook_of
 
 from .contents import Contents
@@ -34,6 +35,8 @@ from .people import approvers_of, is_requester, valid_approvals
 from .queue import VIEWS, Filters, Referrals, referrals_for, waiting
 from .verdicts import MAX_EXPLANATION, give_verdict, set_ignored, why_not_allowed
 
+# With more, the page leads with those that changed, that the rule tests or that are amounts.
+MOST_UNFOLDED_FACTS = 12
 PAGE_SIZE = 25
 
 # The message for each status that a verdict can lead to. A warning keeps the approver on the request's page.
@@ -118,9 +121,14 @@ def live_facts(request: PageRequest, agent: Agent, request_id: UUID) -> HttpResp
         ruling, objection = None, "" if objection == UNREAD else objection
     then = _texts(shown.case.progress.facts, shown.catalog)
     now = _texts(ruling.evaluation.facts.field_values(), shown.catalog) if ruling else then
+    facts = {key: (key[1], then.get(key), now.get(key)) for key in then | now}
+    leading = {*(shown.rule.cells if shown.rule else ()), *amount_fields(shown.catalog)}
+    folded = [key for key in facts if key[0] not in leading and then.get(key) == now.get(key)]
+    more = [facts.pop(key)[:2] for key in folded] if len(folded) > MOST_UNFOLDED_FACTS else []
     context = {
         "shown": shown,
-        "facts": [(key[1], then.get(key), now.get(key)) for key in then | now],
+        "facts": facts.values(),
+        "more_facts": more,
         "objection": objection,
         "is_read_by_agent": bool(by_agent),
         "failed_check": ruling.evaluation.reply if ruling and objection == "a precheck failed" else "",

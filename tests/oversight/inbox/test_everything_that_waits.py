@@ -11,7 +11,7 @@ from rules_app.authoring.versions.drafts import copy_version
 from rules_app.labels import labelled
 from rules_app.models import Request, Run
 from tests.agents import person, publish, refund_desk, signed_in, words
-from tests.oversight.inbox.steps import large_refund
+from tests.oversight.inbox.steps import large_refund, page_of
 
 LIMITS = {"share": 1, "most_failures": 100, "most_fallbacks": 100, "least_requests": 1000}
 
@@ -150,10 +150,52 @@ def test_values_are_labelled_and_only_money_looks_like_money():
     fields["total"]["label"] = "Amount paid"
     catalog = engine.build({"fields": fields, "rules": []}).catalog
     values = dict.fromkeys(types, 1200) | {"gift": True, "gone": {"a": "true"}}
+    values["lines"] = [{"unit_price": 1200, "payment_id": 1200, "refund_count": 2}]
     assert labelled(values, catalog) == [
         ("Amount paid", "1,200.00"),
         ("Total cents", "1200"),
         ("Payment id", "1200"),
         ("Gift", "yes"),
         ("Gone › a", "true"),
+        ("Lines › 1 › unit price", "1,200.00"),
+        ("Lines › 1 › payment id", "1200"),
+        ("Lines › 1 › refund count", "2"),
     ]
+
+
+def with_a_long_refund(extras):
+    """A refund whose total is only shown, after the customer's own account and many other values."""
+    document, names = refund_desk(), [f"extra_{number}" for number in range(extras)]
+    document["fields"] |= {name: {"type": "string", "from": "state", "expr": "'x'"} for name in names}
+    document["fields"]["account_id"] = {"type": "string", "from": "state", "expr": "order.customer_id"}
+    sent = ["account_id", "order_id", *names, "note"]
+    document["actions"]["ACT_REFUND"] |= {"params": sent, "shows": ["total"]}
+    return publish(document | {"scenarios": []})
+
+
+def test_a_card_has_the_amount_however_many_values_there_are_and_the_customer_once(gate, ann):
+    with_a_long_refund(8)
+    large_refund(gate)
+    assert "Customer c1 Order id A1002 Total 800.00 Extra 0 x" in words(signed_in(ann).get("/inbox/"))
+
+
+def test_an_unknown_outcome_shows_its_amount_and_no_hash(gate, ann):
+    with_a_long_refund(0)
+    gate.report(gate.confirm(gate.decide("refund", {"order_id": "A1001", "note": "my hip"})), "unknown")
+    assert "Total 20.50 Account id c1 Note [masked] " in words(signed_in(ann).get("/agents/desk/unknown/"))
+
+
+@pytest.mark.parametrize(("extras", "is_folded"), [(1, False), (13, True)])
+def test_many_facts_are_folded_apart_from_those_that_the_rule_tests(gate, ann, extras, is_folded):
+    with_a_long_refund(extras)
+    page = words(signed_in(ann).get(page_of(large_refund(gate)) + "facts/"))
+    leading, _, folded = page.partition("more facts, none of which has changed")
+    assert "Total 800.00" in leading and "Status " in leading
+    assert ("Extra 0 x" in folded, "Extra 0 x" in leading) == (is_folded, not is_folded)
+
+
+def test_an_outside_agents_hand_off_says_who_and_what(gate, ann):
+    with_hand_offs()
+    gate.decide("complain", {"order_id": "A1001", "note": "my hip"})
+    page = words(signed_in(ann).get("/agents/desk/handed-off/"))
+    assert "Customer c1 Return to the agent" in page and "Complain Order id A1001" in page
