@@ -1,7 +1,7 @@
 """The words that people know an agent's rules, actions, intents and fields by. The record has their ids."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 # An agent's slug and a version's number. A number that names no published version stands for the live one.
@@ -66,3 +66,19 @@ def labels_for(keys: Collection[Key]) -> dict[Key, Labels]:
 def live_labels(slugs: Collection[str]) -> dict[str, Labels]:
     found = labels_for([(slug, LIVE) for slug in slugs])
     return {slug: found[slug, LIVE] for slug in slugs}
+
+
+def merged(several: Collection[Labels]) -> Labels:
+    """The labels of actions, intents and amounts, for a page that covers several agents."""
+    return Labels(
+        actions=_joined(pair for one in several for pair in one.actions.items()),
+        intents=_joined(pair for one in several for pair in one.intents.items()),
+        fields=_joined((name, one.of_field(name)) for one in several for name in one.amounts),
+    )
+
+
+def _joined(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    found: dict[str, set[str]] = {}
+    for name, label in pairs:
+        found.setdefault(name, set()).add(label)
+    return {name: " or ".join(sorted(labels)) for name, labels in found.items()}

@@ -13,6 +13,7 @@ from more_itertools import chunked
 from audit_app.display.filters import plain
 from audit_app.display.labels import Labels, labels_for
 from audit_app.models import Event, RequestSummary
+from audit_app.recording.masks import MASKED
 from audit_app.sealing.rows import read_steps
 
 BATCH = 200
@@ -38,9 +39,11 @@ class Described:
             decision.get("entities")
         )
         known = _values(decision.get("facts")) | given
-        found = [(name, known[name]) for name in self.labels.identifying if name in known]
+        # The customer has a column of their own.
+        names = [name for name in known if known[name] != self.row.customer]
+        found = [(name, known[name]) for name in self.labels.identifying if name in names]
         if not found:
-            guesses = sorted(given.items(), key=lambda pair: not pair[0].lower().endswith("id"))
+            guesses = sorted(((name, given[name]) for name in given if name in names), key=_least_telling)
             found = [(name, value) for name, value in guesses if _could_identify(name, value)]
         return dict(found[:MOST_VALUES])
 
@@ -83,6 +86,11 @@ def _content(event: Event) -> dict[str, Any]:
 def _values(part: Any) -> dict[str, Any]:
     items = part.items() if isinstance(part, dict) else ()
     return {name: value for name, value in items if value not in (None, "", [])}
+
+
+def _least_telling(pair: tuple[str, Any]) -> tuple[bool, bool]:
+    name, value = pair
+    return not name.lower().endswith("id"), bool(MASKED.search(str(value)))
 
 
 def _could_identify(name: str, value: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from audit_app.display.filters import amount, moment, without_tokens
-from audit_app.display.labels import LIVE, Labels, labels_for, live_labels
+from audit_app.display.labels import LIVE, labels_for, live_labels, merged
 
 from .choices import FLAGS
 from .filters import RequestFilter, query_for
@@ -46,11 +46,13 @@ class Link:
 
 @dataclass(frozen=True)
 class Menu:
-    """`hint` is shown below the options, or in their place."""
+    """`question` is shown above the options, and `hint` below them or in their place."""
 
+    name: str
     label: str
     options: list[Link]
     hint: str = ""
+    question: str = ""
 
 
 class FilterBar:
@@ -75,7 +77,16 @@ class FilterBar:
             for value, label in list(words.items())[:MOST_OPTIONS]
         ]
         cut = self.is_cut(name) and f"These are the first {MOST_OPTIONS}."
-        self.menus.append(Menu(str(self._form[name].label), options, cut or hint))
+        self.menus.append(Menu(name, str(self._form[name].label), options, cut or hint))
+
+    def offer_by_agent(self, name: str, words: Mapping[str, str]) -> None:
+        """Add a menu whose values depend on the agent. It lists the agents, and each link opens it again."""
+        self._words[name], cleared = dict(words), dict.fromkeys(_CLEARS["agent"])
+        options = [
+            Link(label, f"{self._href(cleared | {'agent': [slug]})}#menu-{name}")
+            for slug, label in list(self._words["agent"].items())[:MOST_OPTIONS]
+        ]
+        self.menus.append(Menu(name, str(self._form[name].label), options, question="Of which agent?"))
 
     def inputs(self, typed: Sequence[str]) -> dict[str, Any]:
         """The search form's `typed` fields, and the values of the other filters, which it carries unseen."""
@@ -122,17 +133,20 @@ def bar_for_requests(path: str, filters: RequestFilter, chosen: Mapping[str, Seq
     live = live_labels(filters.agents)
     bar.offer("agent", ((slug, labels.agent) for slug, labels in live.items()))
     bar.offer("period", hint="For other times, open More filters.")
-    labels, versions, hint = Labels(), [], "Choose an agent first."
     if agent:
         number = filters.form.cleaned_data["version"] or LIVE
         labels = labels_for([(agent, number)])[agent, number] if number != LIVE else live[agent]
-        hint = ""
         versions = sorted({release.number for release in releases_of(agent)}, reverse=True)
-    actions = ((name, label) for name, label in labels.actions.items() if not name.startswith("ASK_"))
-    bar.offer("intent", labels.intents.items(), hint=hint)
-    bar.offer("rule", ((rule, labels.of_rule(rule)) for rule in labels.rules), hint=hint)
-    bar.offer("action", actions, hint=hint)
-    bar.offer("version", ((number, str(number)) for number in versions), hint=hint)
+        bar.offer("intent", labels.intents.items())
+        bar.offer("rule", ((rule, labels.of_rule(rule)) for rule in labels.rules))
+        bar.offer("action", (pair for pair in labels.actions.items() if not pair[0].startswith("ASK_")))
+        bar.offer("version", ((number, str(number)) for number in versions))
+    else:
+        labels = merged(live.values())
+        bar.offer_by_agent("intent", labels.intents)
+        bar.offer_by_agent("rule", {})
+        bar.offer_by_agent("action", labels.actions)
+        bar.offer_by_agent("version", {})
     for name in ("outcome", "status", "reason"):
         bar.offer(name)
     bar.offer("flag", ((flag, FLAGS[flag][0]) for flag in OFFERED_FLAGS))

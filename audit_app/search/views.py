@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from audit_app.display.labels import Labels, live_labels
+from audit_app.display.labels import live_labels, merged
 from audit_app.models import RequestSummary
 
 from . import terms
@@ -154,7 +154,8 @@ def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Cont
     shown = [customer for customer, _ in page.rows]
     by_customer = {total.customer: total for total in totals_by_customer(rows.filter(customer__in=shown))}
     customers = [by_customer[customer] for customer in shown if customer in by_customer]
-    labels = live_labels([slug])[slug] if (slug := filters.only_agent) else Labels()
+    slug = filters.only_agent
+    labels = live_labels([slug])[slug] if slug else merged(live_labels(filters.agents).values())
     return totals_context(rows) | {"customers": customers, "page": page, "labels": labels}
 
 

@@ -8,9 +8,11 @@ import pytest
 from django.utils import timezone
 
 from audit_app.display.filters import moment
+from audit_app.display.labels import Labels
 from audit_app.models import Event, RequestSummary
 from audit_app.models.index import SavedSearch
 from audit_app.recording.events import Change, record_change
+from audit_app.search.descriptions import Described
 from audit_app.search.periods import limits_of
 from tests.agents import Gate, database_dump, person, publish, refund_desk, signed_in, words
 from tests.audit.lists import exported, ids_of, ids_on, listed
@@ -63,6 +65,31 @@ def test_menus_add_filters_and_chips_take_them_away(gate, viewer):
     assert (ids_on(page), page.request["QUERY_STRING"]) == (ids_of(small, large, tracked), "period=1h")
     RequestSummary.objects.update(at=timezone.now() - timedelta(minutes=61))
     assert listed(viewer, period="1h") == []
+
+
+def test_with_several_agents_a_menu_asks_which_and_opens_again(desk, gate):
+    publish(refund_desk() | {"name": "Other desk"}, "other")
+    client, large = signed_in(person("root", is_superuser=True)), gate.refund("A1002")
+    page = client.get("/audit/?action=ACT_REFUND&period=1h")
+    assert "Remove Action: Refund an order" in words(page)
+    assert 'href="/audit/?period=1h&amp;agent=desk#menu-rule"' in page.text
+    page = client.get("/audit/?agent=desk&period=1h")
+    assert 'id="menu-rule"' in page.text
+    assert ids_on(follow(client, page, "Large refund (R4)")) == ids_of(large)
+
+
+def test_sums_over_several_agents_keep_their_labels(desk):
+    document = refund_desk()
+    document["fields"]["total"]["label"] = "Sum paid back"
+    Gate(publish(document)).refund(), publish(document, "other")
+    assert "Sum paid back 20.50" in words(signed_in(person("root", is_superuser=True)).get("/audit/totals/"))
+
+
+def test_a_request_is_not_said_to_be_about_its_own_customer():
+    labels, row = Labels(identifying=("user_id",)), RequestSummary(customer="c1")
+    values = {"user_id": "c1", "street": "[masked:0123456789abcdef]", "city": "Leeds", "country": "UK"}
+    assert Described(row, labels, {"entities": values}).about == {"city": "Leeds", "country": "UK"}
+    assert Described(row, labels, {"entities": values | {"user_id": "c2"}}).about == {"user_id": "c2"}
 
 
 def test_a_value_that_is_not_on_record_reaches_no_link_and_no_saved_search(gate, viewer):
