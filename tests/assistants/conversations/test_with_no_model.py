@@ -177,7 +177,7 @@ def test_the_agent_stands_back_until_staff_return_the_conversation(gate, desk, s
     client = signed_in(person("pat", desk, "approver"))
     page = client.get("/agents/desk/handed-off/")
     assert "Customer: where is my order A1003 <b>" in words(page)
-    client.post(f"/agents/desk/handed-off/{page.context['conversations'][0][0].pk}/return/")
+    client.post(f"/agents/desk/handed-off/{page.context['conversations'][0]['conversation'].pk}/return/")
     assert gate.say("where is my order A1003")["status"] == "succeeded"
 
 

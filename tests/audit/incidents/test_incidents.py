@@ -112,8 +112,8 @@ def test_only_a_version_that_was_live_or_a_canary_can_have_mended_it(ada, author
     record_change(actor="rex", agent="desk", version=2, summary="Started a canary", changes=[change])
     save(ada, incident, mended_in=2)
     assert "rex: Started a canary" in words(ada.get(url(incident)))
-    assert f"Version 2 {'ab' * 6} " in words(ada.get(url(incident)))
-    assert f"Version 2 {'ab' * 32}" in words(ada.get(url(incident, "report/")))
+    assert f"Version 2 with the digest {'ab' * 6} " in words(ada.get(url(incident)))
+    assert f"Version 2 with the digest {'ab' * 32}" in words(ada.get(url(incident, "report/")))
 
 
 def test_a_closed_incident_takes_only_notes_until_it_is_reopened(ada, gate, refunds, incident):
