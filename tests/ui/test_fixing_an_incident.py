@@ -23,7 +23,7 @@ def test_one_order_id_leads_to_the_change_everyone_affected_a_mended_draft_and_a
     expect(change).to_contain_text(APPROVAL)
     expect(change).to_contain_text("By demo-author; approved by demo-reviewer")
     expect(change.locator("ins")).to_contain_text("5000")
-    customer = page.locator("dt:text-is('Customer') + dd").inner_text()
+    customer = page.locator("aside dt:text-is('Customer') + dd").inner_text()
 
     press(page, "Who else was affected")
     expect(page.locator("#backtest-results")).to_contain_text(re.compile(r"6 of \d+\s+requests since then"))
