@@ -1,7 +1,7 @@
 """An index of boxes, to find those that meet or contain a given box. Box number n is bit n of a bitset."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import accumulate
 from operator import getitem, or_, xor
 
@@ -48,14 +48,15 @@ class Index:
         return found
 
     def containing(self, box: Box) -> int:
-        found = self.all
+        missing = 0
         for _, misses in self.rows(box):
-            found &= ~misses
-        return found
+            missing |= misses
+        return self.all ^ missing
 
-    def boxes_by_mask(self, place: int) -> dict[Hashable, int]:
-        """The boxes, grouped by their mask on one axis."""
-        return grouped(as_key(box[place]) for box in self.boxes)
+    @cached_property
+    def boxes_by_mask(self) -> list[dict[Hashable, int]]:
+        """For each axis, the boxes grouped by their mask on it."""
+        return [grouped(as_key(box[place]) for box in self.boxes) for place in range(len(self.space.axes))]
 
     def escapes(self, box: Box, rules: int) -> bool:
         """Whether a greedily chosen corner is outside all `rules`. Most live rules pass this test."""
@@ -101,7 +102,7 @@ class Index:
     def _column(self, place: int) -> _Rows:
         """Index one axis. `flips[n]` has the boxes that accept exactly one of the atoms n - 1 and n."""
         flips = [0] * (self.space.everything[place].bit_length() + 1)
-        for boxes in self.boxes_by_mask(place).values():
+        for boxes in self.boxes_by_mask[place].values():
             mask = self.boxes[boxes.bit_length() - 1][place]
             for edge in members(mask ^ (mask << 1)):
                 flips[edge] |= boxes
@@ -114,13 +115,14 @@ class Index:
         steps = 8 * len(levels) + len(flips) // 500
 
         def row(mask: int) -> Row:
-            meets = misses = 0
+            some, every, varying = 0, self.all, 0
             for start, stop in runs(mask):
-                varying = _union(levels, start + 1, stop)
-                meets |= accepting[start] | varying
-                misses |= (self.all ^ accepting[start]) | varying
+                some |= accepting[start]
+                every &= accepting[start]
+                if stop > start + 1:
+                    varying |= _union(levels, start + 1, stop)
                 self.work += steps
-            return meets, misses
+            return some | varying, (self.all ^ every) | varying
 
         return _Rows(row)
 

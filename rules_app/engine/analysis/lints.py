@@ -172,13 +172,14 @@ def _unused_entry(catalog: Catalog, noun: str, name: str) -> Finding:
 
 def _mergeable(layout: Layout, live: int) -> Iterator[Finding]:
     """Pairs of rules that do the same and differ in one column, with no conflicting rule between them."""
-    boxes_by_mask = [layout.index.boxes_by_mask(place) for place in range(len(layout.space.axes))]
     free = live
     for second in members(live):
         box, twins, near = layout.boxes[second], layout.alike[second] & free & below(second), 0
-        for place, mask in enumerate(box if twins else ()):
-            same = boxes_by_mask[place][as_key(mask)]
-            twins, near = twins & same, near & same | twins & ~same
+        for by_mask, mask in zip(layout.index.boxes_by_mask, box, strict=True):
+            if not (twins or near):
+                break
+            same = by_mask[as_key(mask)]
+            twins, near = twins & same, near & same | twins ^ (twins & same)
         if near and (finding := _merge(layout, first := near.bit_length() - 1, second, live)):
             free &= ~(1 << first | 1 << second)
             yield finding

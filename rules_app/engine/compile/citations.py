@@ -52,7 +52,7 @@ def check_policy(catalog: Catalog, rules: Iterable[Rule], problems: Problems) ->
         if not clause.text.strip():
             problems.add(("policy", clause.id, "text"), "it is empty; write the clause, or remove it")
         ids[clause.id] = None
-    for citer, cited in citations(catalog, rules).items():
+    for citer, cited in citations(catalog, (rule for rule in rules if rule.spec.cites)).items():
         for index, name in enumerate(cited):
             if name not in ids:
                 hint = "" if ids else "; add it under `policy`, or remove the citation"

@@ -36,6 +36,8 @@ class _Row(Protocol):
 
 
 R = TypeVar("R", bound=_Row)
+# Each cell with its rule's bit. Bits make poor dict keys: Python gives powers of two only 61 hashes.
+_Cells = Sequence[tuple[int, Cell]]
 
 
 class Column:
@@ -48,14 +50,14 @@ class Column:
     numbers above `edges[n - 1]` up to `edges[n]`, or None if those numbers need checking.
     """
 
-    def __init__(self, catalog: "Catalog", name: str, cells: Mapping[int, Cell], everything: int) -> None:
+    def __init__(self, catalog: "Catalog", name: str, cells: _Cells, everything: int) -> None:
         self.spec = spec = catalog.fields[name]
         self.check = catalog.checks[name]
         self.null_if_absent = name in catalog.null_if_absent
-        self.tested = sum(cells)
+        self.tested = sum(bit for bit, _ in cells)
         free = everything ^ self.tested
-        self.null = free | sum(bit for bit, cell in cells.items() if cell.matches(None))
-        self.unlisted = free | sum(bit for bit, cell in cells.items() if cell.negated)
+        self.null = free | sum(bit for bit, cell in cells if cell.matches(None))
+        self.unlisted = free | sum(bit for bit, cell in cells if cell.negated)
         self.listed: dict[Any, int] = {}
         self.listed_type: type = bool if spec.type == "boolean" else str
         self.number_types = {"integer": (int,), "number": (float, int)}.get(spec.type, ())
@@ -70,12 +72,12 @@ class Column:
 class DiscreteColumn(Column):
     """A column of text, enum values or booleans."""
 
-    def __init__(self, catalog: "Catalog", name: str, cells: Mapping[int, Cell], everything: int) -> None:
+    def __init__(self, catalog: "Catalog", name: str, cells: _Cells, everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
         values = (True, False) if spec.type == "boolean" else spec.values
         self.listed = dict.fromkeys(values, self.unlisted)
-        for bit, cell in cells.items():
+        for bit, cell in cells:
             for value in set(cell.terms) - {None}:
                 self.listed[value] = self.listed.get(value, self.unlisted) ^ bit
 
@@ -90,15 +92,15 @@ class OrderedColumn(Column):
     between it and the second, and so on.
     """
 
-    def __init__(self, catalog: "Catalog", name: str, cells: Mapping[int, Cell], everything: int) -> None:
+    def __init__(self, catalog: "Catalog", name: str, cells: _Cells, everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
-        spans = {bit: [Range.of(t) for t in cell.terms if t is not None] for bit, cell in cells.items()}
-        ends = {end for ranges in spans.values() for span in ranges for end in (span.low, span.high)}
+        spans = [(bit, [Range.of(t) for t in cell.terms if t is not None]) for bit, cell in cells]
+        ends = {end for _, ranges in spans for span in ranges for end in (span.low, span.high)}
         self.points = sorted(ends - {None})
         region_of = {point: 2 * index + 1 for index, point in enumerate(self.points)}
         flips = [self.unlisted] + [0] * (2 * len(self.points) + 1)
-        for bit, ranges in spans.items():
+        for bit, ranges in spans:
             for start, stop in _runs(ranges, region_of, len(flips) - 1):
                 flips[start] ^= bit
                 flips[stop] ^= bit
@@ -129,14 +131,14 @@ class Table(Generic[R]):
     def __init__(self, catalog: "Catalog", rules: Sequence[R], *, open_ended: bool) -> None:
         self.rules = rules
         self.open_ended = open_ended
-        cells: dict[str, dict[int, Cell]] = defaultdict(dict)
+        cells: dict[str, list[tuple[int, Cell]]] = defaultdict(list)
         self.enabled = 0
         for index, rule in enumerate(rules):
             if not rule.spec.disabled:
                 bit = 1 << (len(rules) - 1 - index)
                 self.enabled |= bit
                 for name, cell in rule.cells.items():
-                    cells[name][bit] = cell
+                    cells[name].append((bit, cell))
         self.columns = {
             name: (OrderedColumn if spec.is_ordered else DiscreteColumn)(
                 catalog, name, cells[name], self.enabled
