@@ -48,7 +48,7 @@ from .evaluate.scenarios import ScenarioResult
 from .evaluate.scores import SCAN_INTENT, Score, Scoring, select
 from .evaluate.traces import Reading, inputs_read, trace_rules
 from .explanations import Level, accepting, explain, level_of, level_tone
-from .loader import MARK_KEY, build, load, with_rules
+from .loader import MARK_KEY, build, load, with_rules, with_tables_of
 from .parse.cell_doubts import DoubtfulCell
 from .parse.cell_text import format_cell, format_list, parse_cell, parse_lines, parse_list
 from .parse.cells import Cell, Range, cell_from_data

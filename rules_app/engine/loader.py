@@ -98,6 +98,20 @@ def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Ru
     return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
 
 
+def with_tables_of(rulebook: Rulebook, other: Rulebook) -> Rulebook | None:
+    """`other` with no rules, but able to take those of `rulebook`, already compiled, in `with_rules`.
+
+    Their catalogs may differ only in the rows of value tables. None if a table now reads other fields, as
+    that can change what a sequence needs.
+    """
+    if rulebook.catalog.reads != other.catalog.reads:
+        return None
+    catalog = replace(other.catalog, actions=rulebook.catalog.actions)
+    return Rulebook(
+        catalog, [], other.invariants, other.scenarios, other.scoring, open_ended=other.open_ended
+    )
+
+
 def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[str, str]]:
     """Each name under which an agent may call an action that has an effect, with that action's title.
 

@@ -20,6 +20,7 @@ _DRAFTS_KEPT = 8
 _ONLY_SHOWN = {"intents": "label", "fields": "label", "tables": "label", "lookups": "sample"}
 
 Data = dict[str, Any]
+_Stored = tuple[str, str, str]  # An entry's section, name and body.
 T = TypeVar("T")
 
 
@@ -79,18 +80,41 @@ def _compile(version: Version) -> engine.Rulebook:
     return engine.build(assemble(Entry.objects.filter(version=version)))
 
 
+def without_rows(table: str) -> str:
+    """A value table's stored text without its rows, which leaves all that makes a rule on it valid."""
+    return engine.dump_json(Entry(body=table).data | {"rows": []})
+
+
+def _build(stored: Iterable[_Stored]) -> engine.Rulebook:
+    return engine.build(
+        assemble(Entry(section=section, name=name, body=body) for section, name, body in stored)
+    )
+
+
 @dataclass(frozen=True)
 class _Compiled:
-    """A compiled draft. `rules` are keyed by their stored text, and `others` are all the other rows."""
+    """A compiled draft. `rules` are keyed by their stored text, and `others` are all the other entries."""
 
     version: int
     rulebook: engine.Rulebook
     rules: dict[str, engine.Rule]
-    others: list[tuple[str, str, str]]
+    others: list[_Stored]
+
+    def base_for(self, others: list[_Stored]) -> engine.Rulebook | None:
+        """A rulebook of these other entries that can take the compiled rules, if they still hold."""
+        if others == self.others:
+            return self.rulebook
+        if len(others) == len(self.others) and all(
+            old[:2] == new[:2] and new[0] == "tables" and without_rows(old[2]) == without_rows(new[2])
+            for old, new in zip(self.others, others, strict=True)
+            if old != new
+        ):
+            return engine.with_tables_of(self.rulebook, _build(others))
+        return None
 
 
 class _DraftCompiler:
-    """Compiles drafts. If only rules have changed since the last time, it compiles only those."""
+    """Compiles drafts. After edits to rules and to the rows of value tables, it keeps the unchanged rules."""
 
     def __init__(self) -> None:
         self._recent: deque[_Compiled] = deque(maxlen=_DRAFTS_KEPT)
@@ -99,17 +123,13 @@ class _DraftCompiler:
         rows = list(Entry.objects.filter(version=version).values_list("section", "name", "body"))
         bodies = [body for section, _, body in rows if section == "rules"]
         others = [row for row in rows if row[0] != "rules"]
-        alike = (
-            recent
-            for recent in self._recent.copy()
-            if (recent.version, recent.others) == (version.pk, others)
-        )
-        if last := next(alike, None):
-            rules = (last.rules.get(body) or Entry(body=body).data for body in bodies)
-            rulebook = engine.with_rules(last.rulebook, rules)
+        for last in self._recent.copy():
+            if last.version == version.pk and (base := last.base_for(others)):
+                rules = (last.rules.get(body) or Entry(body=body).data for body in bodies)
+                rulebook = engine.with_rules(base, rules)
+                break
         else:
-            entries = (Entry(section=section, name=name, body=body) for section, name, body in rows)
-            rulebook = engine.build(assemble(entries))
+            rulebook = _build(rows)
         by_body = dict(zip(bodies, rulebook.rules, strict=True))
         self._recent.appendleft(_Compiled(version.pk, rulebook, by_body, others))
         return rulebook

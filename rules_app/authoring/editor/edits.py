@@ -16,7 +16,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.sensitive import masked_case
 from rules_app.models import Edit, Entry, Version
-from rules_app.store.versions import Data, assemble, excerpt, record_on, take_apart
+from rules_app.store.versions import Data, assemble, excerpt, record_on, take_apart, without_rows
 
 # An entry's name, body and position.
 EntryState = dict[str, Any]
@@ -165,12 +165,16 @@ def _joined(steps: list[EditStep]) -> list[EditStep]:
 def _validate_and_normalise(editor: Editor) -> None:
     """Validate the draft, and store the changed entries in the engine's canonical form.
 
-    If only rules changed, the unchanged rules are not compiled again.
+    If only rules or only the rows of value tables changed, the unchanged rules are not compiled again.
     """
     written = {step["id"]: step["after"] for step in editor.steps if step["after"]}
     rules_only = all(step["section"] == "rules" for step in editor.steps)
     stored = Entry.objects.filter(version=editor.version)
-    entries = list(stored.filter(pk__in=written) if rules_only else stored)
+    if rules_only:
+        stored = stored.filter(pk__in=written)
+    elif all(map(_changes_only_rows, editor.steps)):
+        stored = stored.exclude(section="rules")
+    entries = list(stored)
     try:
         rulebook = excerpt(editor.version, entries) if rules_only else engine.build(assemble(entries))
     except engine.InvalidRulebook as error:
@@ -181,6 +185,13 @@ def _validate_and_normalise(editor: Editor) -> None:
         if entry.pk in written and body != entry.body:
             written[entry.pk]["body"] = body
             stored.filter(pk=entry.pk).update(body=body)
+
+
+def _changes_only_rows(step: EditStep) -> bool:
+    before, after = step["before"], step["after"]
+    if step["section"] != "tables" or not (before and after):
+        return False
+    return before["name"] == after["name"] and without_rows(before["body"]) == without_rows(after["body"])
 
 
 def _with_rows_by_id(table: Data) -> Data:

@@ -2,10 +2,12 @@ from decimal import Decimal
 
 import pytest
 
+from rules_app import engine
 from rules_app.authoring.editor.entries import delete_entry, rename_enum_value, save_entry
 from rules_app.authoring.editor.stored_rows import rows_in
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.errors import Refused
+from rules_app.store.versions import assemble, rulebook_of
 from tests.agents import document_of, last_change, person, publish, signed_in, words
 
 BAGS = {
@@ -241,3 +243,36 @@ def test_a_gap_in_a_table_gets_a_row_and_a_row_that_is_never_reached_is_moved_or
     page.client.post(draft.url("fill-gap"), {"table": "free_bags", "when": '{"tier": "regular"}'})
     assert [row[0] for row in page.stored()] == ["V1", "V2", "V4"]
     assert (page.stored()[2][1], len(document_of(draft)["rules"])) == ({"tier": "regular"}, 2)
+
+
+def compiled(draft):
+    draft.refresh_from_db()
+    return rulebook_of(draft)
+
+
+def test_a_changed_row_decides_at_once_and_no_rule_is_compiled_again(page, draft, monkeypatch):
+    facts = {"tier": "gold", "cabin": "economy"}
+    assert compiled(draft).decide(facts).rule == "R1"
+    with monkeypatch.context() as patched:
+        patched.setattr("rules_app.engine.loader.compile_rule", lambda *_: pytest.fail("compiled a rule"))
+        page.set("V2", "value", "2")
+        page.set("bag_fee V1", "value", "60")
+        after = compiled(draft)
+    assert after.decide(facts).params == {"content": "It costs 60."}
+    assert after.document == engine.build(assemble(draft.entries.all())).document
+
+
+def test_a_row_that_tests_a_new_field_changes_what_a_sequence_needs(db):
+    check = {"expr": "bag_fee < 100", "message": "Too dear."}
+    actions = {
+        "ACT_BOOK": {"level": "reversible"},
+        "ACT_CHARGE": {"level": "reversible", "prechecks": [check]},
+        "ACT_BOTH": {"level": "reversible", "steps": ["ACT_BOOK", "ACT_CHARGE"]},
+    }
+    desk = publish(BAGS | {"actions": actions, "rules": [{"id": "R1", "action": "ACT_BOTH"}]}, "trips")
+    author = person("cara", desk, "author")
+    draft = copy_version(source=desk.live, user=author)
+    page = Values(draft, author)
+    assert compiled(draft).rules[0].instruction.needs == ()
+    page.set("bag_fee V1", "when:cabin", "economy")
+    assert compiled(draft).rules[0].instruction.needs == ("cabin",)
