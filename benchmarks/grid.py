@@ -27,11 +27,13 @@ from django.test import Client
 from filling import open_database
 from matching import as_rulebook, make_conditions
 
+from console.startup import collect_garbage_less_often
 from console.startup.database import prepare
 from rules_app import engine
 
 LIMIT = 3
 FETCHED = {"HX-Request": "true"}
+FEE = {"type": "number", "rows": [{"when": {"verified": True}, "value": 0}, {"value": 10}]}
 
 
 def clocks() -> tuple[float, float]:
@@ -52,6 +54,7 @@ class Author:
 
         self.size, self.random, slug = size, random.Random(size), f"rules-{size}"
         document = as_rulebook(make_conditions(size, self.random), ["order_id"])
+        document["tables"] = {"fee": FEE}
         rulebook = engine.build(engine.parse_json(json.dumps(document)))
         load_rulebook(slug=slug, rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=False)
         self.draft = copy_version(source=Agent.objects.get(slug=slug).versions.get(), user=user)
@@ -68,12 +71,20 @@ class Author:
     def saving(self) -> Callable[[], None]:
         """Each save is of a new value, in another rule."""
         rule = self.draft.entries.get(section="rules", position=self.random.randrange(self.size))
-        text = f"> {self.random.randrange(700)}.5"
-        cell = {"operation": "set", "entry": rule.pk, "token": rule.token, "column": "when:total"}
+        return self._saving("edit-rules", rule, "when:total", f"> {self.random.randrange(700)}.5")
+
+    def saving_a_value(self) -> Callable[[], None]:
+        from rules_app.authoring.editor.stored_rows import rows_in
+
+        row = rows_in(self.draft.entries.get(section="tables"))[-1]
+        return self._saving("edit-values", row, "value", f"{self.random.randrange(10, 700)}.5")
+
+    def _saving(self, page: str, row: Any, column: str, text: str) -> Callable[[], None]:
+        cell = {"operation": "set", "entry": row.pk, "token": row.token, "column": column}
 
         def save() -> None:
-            answer = self.client.post(self.draft.url("edit-rules"), cell | {"text": text}, headers=FETCHED)
-            assert text[2:] in answer.json()["row"]
+            answer = self.client.post(self.draft.url(page), cell | {"text": text}, headers=FETCHED)
+            assert text.removeprefix("> ") in answer.json()["row"]
             assert "Draft" in self.client.get(self.draft.url("banner"), headers=FETCHED).text
 
         return save
@@ -92,6 +103,9 @@ class Author:
     def work(self) -> None:
         self.timed(("Saving a cell", self.saving()), ("…and its findings", self.findings))
         self.timed(("Opening the grid again", self.open), ("…and its kept findings", self.findings))
+        self.timed(
+            ("Saving a value table's cell", self.saving_a_value()), ("…and the findings", self.findings)
+        )
         self.saving()()
         self.timed(("Opening it first after an edit", self.open), ("…and its new findings", self.findings))
 
@@ -123,6 +137,7 @@ def main() -> int:
         os.environ["INTERLOCK_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
         if os.environ.get("DATABASE_URL"):
             stack.enter_context(open_database("interlock_grid"))
+        collect_garbage_less_often()  # As in a server.
         prepare()
         from console.models import User
 

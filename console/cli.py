@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .commands import CommandFailed
+from .startup import collect_garbage_less_often
 
 _COMMANDS = (
     "serve",
@@ -33,6 +34,7 @@ _COMMANDS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    collect_garbage_less_often()
     parser = argparse.ArgumentParser("interlock", description="Author, enforce and audit an agent's rules.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     arguments = sys.argv[1:] if arguments is None else arguments

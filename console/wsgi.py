@@ -15,12 +15,14 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from .server.connection_pool import ConnectionPool
+from .startup import collect_garbage_less_often
 
 _BOUNDARY = re.compile(r';\s*boundary=(?:"[^"]*"|[^;]*)', re.IGNORECASE)
 _PROBES = ("/healthz", "/metrics")
 
 
 def application() -> Callable[..., Any]:
+    collect_garbage_less_often()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     handler = get_wsgi_application()
     from rules_app.models import Process
@@ -35,7 +37,6 @@ def application() -> Callable[..., Any]:
     # Everything loaded by now is permanent. Freezing it keeps garbage collection from scanning it.
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
-    gc.set_threshold(10_000)  # With the default of 700, a collection runs in every request.
     return _normalize_requests(ConnectionPool(handler))
 
 
