@@ -16,7 +16,7 @@ class Labels:
     """One version's labels, by id. A rule with no name has the label "".
 
     `identifying` names the fields that say what a request is about, such as an order's id, and `amounts`
-    names those that hold money.
+    names those that hold money. `prechecks` has the words for those expressions that can be put in words.
     """
 
     agent: str = ""
@@ -26,6 +26,7 @@ class Labels:
     fields: Mapping[str, str] = field(default_factory=dict)
     identifying: tuple[str, ...] = ()
     amounts: tuple[str, ...] = ()
+    prechecks: Mapping[str, str] = field(default_factory=dict)
 
     def of_field(self, name: str) -> str:
         words = name.replace("_", " ")

@@ -33,6 +33,7 @@ from .compile.inference import DEFAULT_LEVELS, inferred_fields
 from .compile.rules import Invariant, Rule
 from .compile.scenarios import Scenario
 from .compile.scoring import ScoreRow, why_no_signal
+from .compile.templates import labelled_placeholders
 from .compile.value_tables import ValueRow, ValueTable, field_of, unused_row_ids, value_type
 from .edit.merges.lists import moved
 from .edit.merges.rows import merge_entry

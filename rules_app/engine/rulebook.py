@@ -120,7 +120,10 @@ class Rulebook:
         return self._table.winner(values)
 
     def run_scenarios(self) -> list[ScenarioResult]:
-        return [run_scenario(scenario, self.catalog, self.evaluate) for scenario in self.scenarios]
+        return [
+            run_scenario(scenario, self.catalog, self.rules_by_id, self.evaluate)
+            for scenario in self.scenarios
+        ]
 
     @cached_property
     def intent_names(self) -> tuple[str, ...]:

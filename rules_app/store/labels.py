@@ -55,6 +55,12 @@ def labels_in(rulebook: engine.Rulebook, agent_name: str = "") -> Labels:
         fields={name: catalog.label_of(name) for name in catalog.fields},
         identifying=identifying_fields(catalog),
         amounts=amount_fields(catalog),
+        prechecks={
+            check.expression.source: words
+            for action in catalog.actions.values()
+            for check in action.prechecks
+            if (words := engine.sentence_of(catalog, check.expression.source))
+        },
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import template
+from django.utils.html import format_html
 
 from rules_app import engine, formats
 from rules_app.authoring.editor.scenario_words import scenario_parts
@@ -16,6 +17,7 @@ from rules_app.authoring.versions.drafts import approvers
 from rules_app.labels import labelled
 from rules_app.models import Version
 from rules_app.store.agents import approvals_needed, has_one_user
+from rules_app.store.versions import rulebook_of
 
 register = template.Library()
 register.filter(labelled)
@@ -36,6 +38,17 @@ def scenario_url(context: template.Context, analysis: engine.Analysis, finding: 
         if result.failures and result.scenario.label == finding.subject
     )
     return f"{version_url(context, 'simulator')}?scenario={next(failing, '')}"
+
+
+@register.simple_tag(takes_context=True)
+def rule_link(context: template.Context, rule_id: str) -> str:
+    """A link to a rule in the grid, by its id and name. A rule that is not in this version is only named."""
+    version = getattr(context.get("request"), "version", None)
+    rule = version and rulebook_of(version).rules_by_id.get(rule_id)
+    if not (version and rule):
+        return rule_id
+    href = f"{version.url('rules')}?{urlencode({'rule': rule_id})}"
+    return format_html('<a href="{}">{}</a>', href, f"{rule_id} {rule.spec.name}".strip())
 
 
 @register.simple_tag

@@ -12,7 +12,7 @@ from django.core.paginator import Page, Paginator
 
 from rules_app import engine
 from rules_app.authoring.grid import values
-from rules_app.authoring.grid.columns import WHEN, Column, field_column, grid_columns, testable_fields
+from rules_app.authoring.grid.columns import Column, field_column, grid_columns, testable_fields
 from rules_app.authoring.grid.groups import by_intent
 from rules_app.authoring.grid.rows import AnyRow, Cell, Group, Row, make_row
 from rules_app.models import Entry, Version
@@ -139,7 +139,7 @@ def single_row(version: Version, stored: StoredRow) -> Row:
     if isinstance(stored, TableRow):
         catalog = excerpt(version).catalog
         table = catalog.tables[stored.table.name]
-        columns = values.value_columns(testable_fields(catalog), values.value_column(table))
+        columns = [*values.value_columns(testable_fields(catalog), values.value_column(table)), values.NOTE]
         row = _table_row(stored, table, columns)
         if values.is_constant(table):
             constant = _constant(stored, catalog)
@@ -150,8 +150,8 @@ def single_row(version: Version, stored: StoredRow) -> Row:
     if stored.section == "scoring":
         columns = values.value_columns(values.signals_of(rulebook.catalog), values.POINTS)
         return _stored(values.value_row(rulebook.scoring.rows[0], stored.position + 1, columns), stored)
-    fields = [Column(WHEN + name, name, "when") for name in testable_fields(rulebook.catalog)]
-    return _rule_row(stored, rulebook.rules[0], grid_columns(rulebook.catalog, fields))
+    fields = [field_column(name, spec, ()) for name, spec in testable_fields(rulebook.catalog).items()]
+    return _rule_row(stored, rulebook.rules[0], grid_columns(rulebook.catalog, fields), rulebook.catalog)
 
 
 def _page(items: Sequence[Any], focus: int | None, filters: Data) -> Page[Any]:
@@ -163,15 +163,21 @@ def _page(items: Sequence[Any], focus: int | None, filters: Data) -> Page[Any]:
 def _rule_groups(rulebook: engine.Rulebook, entries: list[Entry], filters: Data) -> Iterator[Group]:
     catalog, rules = rulebook.catalog, rulebook.rules
     offered = {name: field_column(name, spec, rules) for name, spec in testable_fields(catalog).items()}
-    outer = grid_columns(catalog, [])
+    outer = grid_columns(catalog, list(offered.values()))
     for group in by_intent(rules):
         key = engine.format_cell(group.cell)
         tested = _tested(rules[index] for index in group.members) - {"intent"}
         shown, unused = _split(offered, tested if group.cell else {"intent", *tested}, filters, key)
-        columns = [*outer[:2], *(offered[name] for name in shown), *outer[2:]]
-        rows = [_rule_row(entries[index], rules[index], columns) for index in group.members]
+        columns = [*outer[:2], *(offered[name] for name in shown), *outer[2 + len(offered) :]]
+        rows, guests = [], list[Row]()
+        for index in sorted([*group.members, *group.guests]):
+            if index in group.guests:
+                guests.append(_rule_row(entries[index], rules[index], [], catalog))
+            else:
+                rows.append(_rule_row(entries[index], rules[index], columns, catalog))
+                rows[-1].above, guests = guests, []
         others = [offered[name] for name in unused]
-        yield Group(columns, rows, key=key, title=group.title(catalog), unused=others)
+        yield Group(columns, rows, key=key, title=group.title(catalog), unused=others, below=guests)
 
 
 def _table_group(entry: Entry, stored: list[TableRow], catalog: engine.Catalog, filters: Data) -> Group:
@@ -180,6 +186,7 @@ def _table_group(entry: Entry, stored: list[TableRow], catalog: engine.Catalog, 
     columns = values.value_columns(
         {name: fields[name] for name in shown}, values.value_column(table), table.rows
     )
+    columns.append(values.NOTE)
     return Group(
         columns,
         [_table_row(row, table, columns) for row in stored],
@@ -209,8 +216,8 @@ def _tested(rows: Iterable[AnyRow]) -> set[str]:
     return {name for row in rows for name in row.cells}
 
 
-def _rule_row(entry: Entry, rule: engine.Rule, columns: list[Column]) -> Row:
-    return _stored(make_row(rule, entry.position + 1, columns), entry)
+def _rule_row(entry: Entry, rule: engine.Rule, columns: list[Column], catalog: engine.Catalog) -> Row:
+    return _stored(make_row(rule, entry.position + 1, columns, catalog), entry)
 
 
 def _table_row(stored: TableRow, table: engine.ValueTable, columns: list[Column]) -> Row:

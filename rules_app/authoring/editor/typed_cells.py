@@ -6,7 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from rules_app import engine
-from rules_app.authoring.grid.columns import WHEN, action_texts, testable_fields
+from rules_app.authoring.grid.columns import WHEN, action_texts, testable_fields, words_for_values
 from rules_app.store.versions import Data
 
 _FLAGS = ("confirm", "approval", "disabled")
@@ -26,14 +26,15 @@ def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Da
         field = column.removeprefix(WHEN)
         if field not in catalog.fields:
             raise engine.InvalidValue("someone has renamed or deleted this field; reload the page")
-        cell = engine.parse_cell(catalog.fields[field], text)
+        spec = catalog.fields[field]
+        cell = engine.parse_cell(spec, _spelled(text, spec, catalog if field == "intent" else None))
         others = {name: test for name, test in data.get("when", {}).items() if name != field}
         return data | {"when": others | ({field: cell.to_data()} if cell else {})}
     text = text.strip()
     if column == "id":
         return data | {"id": engine.check_name(text)}
-    if column == "name":
-        return data | {"name": text}
+    if column in ("name", "description"):
+        return data | {column: text}
     if column == "approval" and not text:
         data = {key: value for key, value in data.items() if key != "approvers"}
     if column in _FLAGS:
@@ -48,7 +49,7 @@ def with_cell(data: Data, column: str, text: str, catalog: engine.Catalog) -> Da
         return _with_action(data, text, catalog)
     if column == "content":
         others = {key: value for key, value in data.get("params", {}).items() if key != "content"}
-        return data | {"params": others | ({"content": text} if text else {})}
+        return data | {"params": others | ({"content": _with_field_names(text, catalog)} if text else {})}
     raise engine.InvalidValue(f"there is no column {engine.quote(column)}")
 
 
@@ -58,7 +59,7 @@ def with_value(data: Data, text: str, spec: engine.TypeSpec) -> Data:
     if not value and spec.optional:
         value = None
     elif spec.type != "string" and value not in spec.values:
-        cell = engine.parse_cell(spec, value)
+        cell = engine.parse_cell(spec, _spelled(value, spec))
         if cell is None:
             raise engine.InvalidValue("a row needs a value")
         if isinstance(value := cell.to_data(), dict | list):
@@ -73,6 +74,34 @@ def blank_value(spec: engine.TypeSpec) -> Any:
     if spec.type == "date":
         return timezone.localdate().isoformat()
     return spec.values[0] if spec.values else _BLANK_VALUES[spec.type]
+
+
+def _spelled(text: str, spec: engine.TypeSpec, catalog: engine.Catalog | None = None) -> str:
+    """A cell's text, with each choice that was typed as the grid shows it put in its own spelling."""
+    words = words_for_values(spec, catalog)
+    values = {label.casefold(): engine.format_list([value]) for value, label in words.items()}
+    if not values:
+        return text
+    labels = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+    quoted_or_label = rf'"(?:[^"\\]|\\.)*"|“[^”]*”|(?:^|(?<=[,(]))\s*({labels})\s*(?=$|[,)])'
+    return re.sub(
+        quoted_or_label,
+        lambda found: values.get((found[1] or "").casefold(), found[0]),
+        text,
+        flags=re.IGNORECASE,
+    )
+
+
+def _with_field_names(message: str, catalog: engine.Catalog) -> str:
+    """A message, with the field's name for each label in braces that only one field has."""
+
+    def named(found: re.Match[str]) -> str:
+        label = (found[1] or "").strip()
+        names = [name for name in catalog.fields if catalog.label_of(name).casefold() == label.casefold()]
+        is_a_name = label in catalog.fields or label in catalog.lookups
+        return f"{{{names[0]}}}" if len(names) == 1 and not is_a_name else found[0]
+
+    return re.sub(r"\{\{|\{([^{}]+)\}", named, message)
 
 
 def _with_action(data: Data, text: str, catalog: engine.Catalog) -> Data:

@@ -18,7 +18,7 @@ class Column:
     """One column of the grid.
 
     In a trace, `value` is the request's value for it, and `elsewhere` says that only rules for other intents
-    test it. `texts` has what is typed for each action.
+    test it. `texts` has what is typed for each action, and `words` what is shown for a value.
     """
 
     key: str
@@ -30,6 +30,7 @@ class Column:
     elsewhere: bool = False
     is_figure: bool = False
     texts: dict[str, str] = field(default_factory=dict)
+    words: dict[Any, str] = field(default_factory=dict)
 
     @property
     def field_name(self) -> str:
@@ -49,14 +50,28 @@ def testable_fields(catalog: engine.Catalog) -> dict[str, engine.FieldSpec]:
     return {name: spec for name, spec in catalog.fields.items() if spec.is_scalar}
 
 
+def words_for_values(spec: engine.TypeSpec, catalog: engine.Catalog | None = None) -> dict[Any, str]:
+    """What is shown for a flag's or a choice's values. With `catalog`, they are intents.
+
+    A value keeps its own spelling where its words could mean another too.
+    """
+    if spec.type == "boolean":
+        return {True: "yes", False: "no"}
+    plain = (value for value in spec.values if catalog or value.replace("_", "").isalnum())
+    words = {value: catalog.intent_label(value) if catalog else value.replace("_", " ") for value in plain}
+    uses = Counter(
+        text for value in spec.values for text in {value.casefold(), words.get(value, value).casefold()}
+    )
+    return {value: text for value, text in words.items() if uses[text.casefold()] == 1 and text.strip()}
+
+
 def field_column(
     name: str, spec: engine.FieldSpec, rules: Iterable[engine.Rule | engine.ValueRow[Any]]
 ) -> Column:
     kind = f"{spec.type}{', optional' * spec.optional}, from {SOURCES[spec.source]}"
     about = f"{spec.description} ({kind})" if spec.description else kind
-    return Column(
-        WHEN + name, spec.label or engine.readable(name), "when", about, _suggestions(name, spec, rules)
-    )
+    title, suggestions = spec.label or engine.readable(name), _suggestions(name, spec, rules)
+    return Column(WHEN + name, title, "when", about, suggestions, words=words_for_values(spec))
 
 
 def action_texts(catalog: engine.Catalog) -> dict[str, str]:
@@ -67,11 +82,16 @@ def action_texts(catalog: engine.Catalog) -> dict[str, str]:
 
 
 def value_suggestions(spec: engine.FieldSpec) -> list[tuple[str, str]]:
-    return [(value, "") for value in (("true", "false") if spec.type == "boolean" else spec.values)]
+    return [(value, "") for value in (("yes", "no") if spec.type == "boolean" else spec.values)]
 
 
 def grid_columns(catalog: engine.Catalog, fields: list[Column]) -> list[Column]:
     """All the grid's columns: the rule's id and name, then `fields`, then what the rule does."""
+    for column in fields:
+        if column.field_name == "intent":
+            column.words = words_for_values(catalog.fields["intent"], catalog)
+            labels = {engine.format_list([name]): label for name, label in column.words.items()}
+            column.suggestions = [(text, labels.get(text, hint)) for text, hint in column.suggestions]
     texts = action_texts(catalog)
     actions = [(text, catalog.action_label(name) * (text == name)) for name, text in texts.items()]
     return [
@@ -85,7 +105,7 @@ def grid_columns(catalog: engine.Catalog, fields: list[Column]) -> list[Column]:
             "content",
             "Message",
             "content",
-            "What the customer is told. {field} inserts a value, and [zh] starts a language.",
+            "What the customer is told. {A field's label} inserts its value, and [zh] starts a language.",
         ),
     ]
 

@@ -66,7 +66,8 @@ def compared_grid(old: engine.Rulebook, new: engine.Rulebook, moved: Collection[
     fields = [field_column(name, spec, ()) for name, spec in edits.tested(specs).items()]
     columns = grid_columns(new.catalog, fields)
     grid = ComparedGrid(columns, [], edits.left_out, [])
-    grid.rows += edits.rows(lambda rule, number: make_row(rule, number, columns))
+    grid.rows += edits.rows(lambda rule, number: make_row(rule, number, columns, new.catalog))
+    grid.fit_to_page()
     for name, title, gives, table_edits in _table_edits(old, new):
         if table_edits.listed:
             grid.tables.append(
@@ -93,7 +94,9 @@ def _table_edits(old: engine.Rulebook, new: engine.Rulebook) -> Iterator[tuple[s
 
 def _table(name: str, title: str, columns: list[Column], edits: _Edits) -> Group:
     rows = edits.rows(lambda row, number: value_row(row, number, columns, name))
-    return Group(columns, list(rows), key=name, title=title)
+    group = Group(columns, list(rows), key=name, title=title)
+    group.fit_to_page()
+    return group
 
 
 def _other_edits(old: AnyRow, new: AnyRow) -> list[str]:

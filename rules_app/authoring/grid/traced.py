@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rules_app import engine
 
-from .columns import field_column, grid_columns, testable_fields
+from .columns import Column, field_column, grid_columns, testable_fields
 from .rows import Grid, Group, make_row
 from .values import is_constant, value_column, value_columns, value_row
 
@@ -45,6 +45,7 @@ def traced_grid(
 
     Rows for the decision's intent are kept first.
     """
+    catalog = rulebook.catalog
     traces = list(engine.trace_rules(rulebook.rules, reading))
     elsewhere = ["intent" in t.rule.cells and reading.mark(t.rule, "intent") == "miss" for t in traces]
     centre = next((index for index, trace in enumerate(traces) if trace.rule.id == decided_by), 0)
@@ -54,15 +55,16 @@ def traced_grid(
     relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
     # With the rules for other intents folded away, the intent's column says nothing.
     relevant -= {"intent"} if is_for_one else set()
-    specs = testable_fields(rulebook.catalog)
+    specs = testable_fields(catalog)
     fields = [field_column(name, spec, ()) for name, spec in specs.items() if name in tested]
+    columns = grid_columns(catalog, fields)
     for column in fields:
-        column.value, column.elsewhere = _value(reading, column.field_name), column.field_name not in relevant
-    columns = grid_columns(rulebook.catalog, fields)
+        column.value = _value(reading, column.field_name, column)
+        column.elsewhere = column.field_name not in relevant
     rows = []
     for index in kept:
         trace = traces[index]
-        row = make_row(trace.rule, index + 1, columns)
+        row = make_row(trace.rule, index + 1, columns, catalog)
         row.elsewhere = elsewhere[index]
         is_overtaken = trace.verdict == "matched" and trace.rule.id != decided_by
         row.state = "overtaken" if is_overtaken else trace.verdict
@@ -70,15 +72,21 @@ def traced_grid(
             if cell.column.kind == "when":
                 cell.mark = trace.cells.get(cell.column.field_name, "")
         rows.append(row)
-    catalog = rulebook.catalog
     read = {
         name: table
         for name, table in catalog.tables.items()
         if name in reading.rows or name in reading.missing
     }
-    constants = [(catalog.label_of(name), _value(reading, name)) for name in read if is_constant(read[name])]
+    constants = [
+        (catalog.label_of(name), _value(reading, name, value_column(table)))
+        for name, table in read.items()
+        if is_constant(table)
+    ]
     tables = [_traced_table(catalog, name, reading) for name in read if not is_constant(read[name])]
-    return TracedGrid(columns, rows, len(traces) - len(kept), constants, tables)
+    grid = TracedGrid(columns, rows, len(traces) - len(kept), constants, tables)
+    for part in (grid, *tables):
+        part.fit_to_page()
+    return grid
 
 
 def _traced_table(catalog: engine.Catalog, name: str, reading: engine.Reading) -> Group:
@@ -87,7 +95,7 @@ def _traced_table(catalog: engine.Catalog, name: str, reading: engine.Reading) -
     fields = {field: spec for field, spec in catalog.fields.items() if field in table.columns}
     columns = value_columns(fields, value_column(table))
     for column in columns:
-        column.value = _value(reading, column.field_name) if column.kind == "when" else None
+        column.value = _value(reading, column.field_name, column) if column.kind == "when" else None
     last = next((n for n, row in enumerate(table.rows, 1) if row.id in matched), len(table.rows))
     rows = []
     for number, source in enumerate(table.rows, 1):
@@ -108,7 +116,11 @@ def _traced_table(catalog: engine.Catalog, name: str, reading: engine.Reading) -
     about = f"{engine.COMBINING[table.combine]}." * (table.combine != "first")
     about += f" {len(table.rows) - len(rows)} more rows are not shown." * (len(rows) < len(table.rows))
     return Group(
-        columns, rows, key=name, title=f"{catalog.label_of(name)}: {_value(reading, name)}", about=about
+        columns,
+        rows,
+        key=name,
+        title=f"{catalog.label_of(name)}: {_value(reading, name, columns[-1])}",
+        about=about,
     )
 
 
@@ -120,7 +132,8 @@ def _mark(cell: engine.Cell, name: str, reading: engine.Reading) -> str:
     return "missing" if name in reading.missing else "not_reached"
 
 
-def _value(reading: engine.Reading, name: str) -> str:
+def _value(reading: engine.Reading, name: str, column: Column) -> str:
     if name in reading.values:
-        return engine.show_value(reading.values[name]) or '""'
+        value = reading.values[name]
+        return (isinstance(value, str | bool) and column.words.get(value)) or engine.show_value(value) or '""'
     return "no value" if name in reading.missing else "not read"

@@ -6,10 +6,11 @@ from typing import Any
 from audit_app.display.filters import amount
 from rules_app import engine
 
-from .columns import Column, field_column, testable_fields, value_suggestions
+from .columns import Column, field_column, testable_fields, value_suggestions, words_for_values
 from .rows import Cell, Row, condition_cell
 
 SCORING = "Scoring table"
+NOTE = Column("description", "Note", "content", "Why the row is there. It changes no decision.")
 POINTS = Column("points", "Points", "gives", "A whole number, which may be negative.", is_figure=True)
 
 
@@ -37,7 +38,14 @@ def about_table(table: engine.ValueTable) -> str:
 def value_column(table: engine.ValueTable) -> Column:
     spec = engine.value_type(table.spec)
     is_figure = spec.type in ("integer", "number")
-    return Column("value", "Value", "gives", suggestions=value_suggestions(spec), is_figure=is_figure)
+    return Column(
+        "value",
+        "Value",
+        "gives",
+        suggestions=value_suggestions(spec),
+        is_figure=is_figure,
+        words=words_for_values(spec),
+    )
 
 
 def value_columns(
@@ -49,10 +57,10 @@ def value_columns(
     return [Column("id", "Row", "id"), Column("name", "Name", "name"), *tested, gives]
 
 
-def value_row(row: engine.ValueRow[Any], number: int, columns: Iterable[Column], table: str = "") -> Row:
+def value_row(row: engine.ValueRow[Any], number: int, columns: list[Column], table: str = "") -> Row:
     """A row of the value table `table` or, with none, of the scoring table."""
     cells = [_cell(row, column, table) for column in columns]
-    notes = [row.spec.description] if table and row.spec.description else []
+    notes = [row.spec.description] if table and row.spec.description and NOTE not in columns else []
     return Row(row, number, cells, None, notes=notes, section="tables" if table else "scoring", table=table)
 
 
@@ -64,6 +72,6 @@ def _cell(row: engine.ValueRow[Any], column: Column, table: str) -> Cell:
     if column.key == "value":
         text = "" if row.value is None else engine.show_value(row.value)
         is_fraction = column.is_figure and "." in text
-        return Cell(column, text, amount(row.value) if is_fraction else text)
+        return Cell(column, text, amount(row.value) if is_fraction else column.words.get(row.value, text))
     text = getattr(row.spec, column.key)
     return Cell(column, text, text, locked="A row keeps its id." * bool(table and column.key == "id"))

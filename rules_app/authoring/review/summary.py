@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rules_app import engine
+from rules_app.authoring.grid.compared import ComparedGrid
 
 _REPLIES = ("ACT_REFUSE", "ACT_SEND_MESSAGE")
 
@@ -60,6 +61,17 @@ def summarize(diff: engine.Diff) -> Summary:
         _lines(filter(_only_rewords, decided)),
         _lines(change for change in diff.changes if change.kind == "catalog"),
     )
+
+
+def clauses_to_check(
+    old: engine.Rulebook, new: engine.Rulebook, grid: ComparedGrid
+) -> list[engine.ClauseSpec]:
+    """The clauses that the edited rules and tables cite or cited, in the new version's words."""
+    edited = [engine.Citer("rules", row.rule.id) for row in grid.rows]
+    edited += [engine.Citer("tables", table.key) for table in grid.tables]
+    policies = engine.Policy(old), engine.Policy(new)
+    cited = {name for policy in policies for citer in edited for name in policy.cited.get(citer, ())}
+    return [clause for clause in new.policy if clause.id in cited]
 
 
 def _only_rewords(change: engine.Change) -> bool:

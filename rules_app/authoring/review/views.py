@@ -24,6 +24,7 @@ from rules_app.store.versions import analysis_of, rulebook_of
 from . import services
 from .publication import publish_version, restore_version
 from .readiness import shadow_standing
+from .summary import clauses_to_check
 
 MAX_TEXT = 5000
 
@@ -46,11 +47,13 @@ def _page(request: PageRequest, version: Version) -> HttpResponse:
         version.comments.order_by("rule", "at"),
         edits_beside_the_grid(old.document, new.document),
     )
+    grid = compared_grid(old, new, moved_rules(old.document, new.document))
     context = {
         "against": against,
         "can_backtest": bool(against) or RequestSummary.objects.filter(agent=request.agent.slug).exists(),
         "diff": engine.diff(old, new),
-        "grid": compared_grid(old, new, moved_rules(old.document, new.document)),
+        "grid": grid,
+        "cited": clauses_to_check(old, new, grid) if against else [],
         "edits": edits,
         "analysis": analysis_of(version),
         "unconnected": sorted(connections_named(new.catalog) - connections_for(request.agent).keys()),

@@ -9,6 +9,7 @@ from math import ceil, floor, prod
 from typing import Any
 
 from rules_app import engine
+from rules_app.authoring.grid.columns import words_for_values
 from rules_app.errors import Refused
 
 from .decisions import tone_of
@@ -31,12 +32,19 @@ class Axis:
     label: str
     values: dict[str, Any]
     chosen: str
+    words: dict[Any, str]
 
     @property
-    def offered(self) -> list[str]:
-        return list(
-            dict.fromkeys([*list(self.values)[:200], *[self.chosen] * (self.chosen not in (VARY, ""))])
-        )
+    def offered(self) -> list[tuple[str, str]]:
+        texts = dict.fromkeys([*list(self.values)[:200], *[self.chosen] * (self.chosen not in (VARY, ""))])
+        return [(text, self.shown(self.values[text])) for text in texts]
+
+    @property
+    def held(self) -> str:
+        return self.shown(self.values[self.chosen])
+
+    def shown(self, value: Any) -> str:
+        return "no value" if value is None else self.words.get(value) or engine.format_list([value])
 
     @property
     def used(self) -> list[Any]:
@@ -83,8 +91,9 @@ def menus_of(rulebook: engine.Rulebook, intent: str | None, choices: Mapping[str
     menus = []
     for name, cells in _cells(rulebook, intent).items():
         values, chosen = _texts(rulebook, name, cells), choices.get(name, "")
+        words = words_for_values(rulebook.catalog.fields[name])
         menus.append(
-            Axis(name, rulebook.catalog.label_of(name), values, chosen * (chosen in (VARY, *values)))
+            Axis(name, rulebook.catalog.label_of(name), values, chosen * (chosen in (VARY, *values)), words)
         )
     return menus
 
@@ -107,7 +116,7 @@ def matrices(rulebook: engine.Rulebook, only: str | None, menus: list[Axis]) -> 
         )
         for combination in product(*(axis.used for axis in its)):
             held = {axis.name: value for axis, value in zip(its, combination, strict=True)}
-            varied = [engine.format_list([held[axis.name]]) for axis in found[-1].varied]
+            varied = [axis.shown(held[axis.name]) for axis in found[-1].varied]
             facts = {"intent": intent} | held if intent else held
             found[-1].rows.append((varied, _outcome(rulebook, facts, samples)))
     return found

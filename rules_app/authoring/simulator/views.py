@@ -50,6 +50,8 @@ def simulator(request: PageRequest, version: Version) -> HttpResponse:
         "scenario_name": scenario.get("name") or request.POST.get("scenario_name", ""),
         "scenario_stamp": stamp_of(scenario) if scenario else request.POST.get("scenario_stamp", ""),
     }
+    if opened and request.method == "GET" and (number := request.GET.get("scenario")):
+        context["failures"] = "; ".join(rulebook.run_scenarios()[int(number) - 1].failures)
     if (opened or "run" in request.POST) and form.is_valid():
         try:
             run = simulate(request.agent, rulebook, {"intent": intent or None} | form.cleaned_data, live=live)

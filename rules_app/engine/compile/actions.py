@@ -94,7 +94,7 @@ class Action:
 
     @property
     def title(self) -> str:
-        """Its written name in quotes, or else its id, for use in a sentence to an author."""
+        """Its written name in quotes, or else its id. Shadow marks are stored and matched by these words."""
         return f"“{self.spec.name}”" if self.spec.name else self.name
 
     @property

@@ -1,10 +1,11 @@
 """Running a scenario, and comparing each decision with what it expects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..compile.catalog import Catalog
+from ..compile.rules import Rule
 from ..compile.scenarios import Scenario, ScenarioCase, as_message
 from ..parse.document import TurnSpec
 from ..parse.values import fits, show_value
@@ -33,7 +34,10 @@ class ScenarioResult:
 
 
 def run_scenario(
-    scenario: Scenario, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
+    scenario: Scenario,
+    catalog: Catalog,
+    rules: Mapping[str | None, Rule],
+    evaluate: Callable[[Situation], Evaluation],
 ) -> ScenarioResult:
     """Run a scenario. Each turn sees the conversation as the turns before it left it."""
     conversation: dict[str, Any] = dict(NEW_CONVERSATION)
@@ -48,9 +52,9 @@ def run_scenario(
                 step, situation=replace(step.situation, conversation=conversation, context=context)
             )
         if turn and turn.confidence < threshold:
-            evaluation, failures = None, _check_low_confidence(step, catalog)
+            evaluation, failures = None, _check_low_confidence(step, catalog, rules)
         else:
-            evaluation, failures = _run_case(step, catalog, evaluate)
+            evaluation, failures = _run_case(step, catalog, rules, evaluate)
         decisions.append(evaluation.decision if evaluation else None)
         if turn and turn.identified and not failures:
             found, failures = _identified(turn, evaluation, catalog)
@@ -64,22 +68,27 @@ def run_scenario(
 
 
 def _run_case(
-    step: ScenarioCase, catalog: Catalog, evaluate: Callable[[Situation], Evaluation]
+    step: ScenarioCase,
+    catalog: Catalog,
+    rules: Mapping[str | None, Rule],
+    evaluate: Callable[[Situation], Evaluation],
 ) -> tuple[Evaluation | None, list[str]]:
     try:
         evaluation = evaluate(step.situation)
     except InvalidInput as error:
         return None, [str(error)]
-    failures = _differences(step, evaluation.decision, catalog)
+    failures = _differences(step, evaluation.decision, catalog, rules)
     if failures and evaluation.content:
         verbatim = evaluation.worded_as(
             {"content": evaluation.content.render_verbatim(evaluation.facts.values)}
         )
-        failures = failures if _differences(step, verbatim.decision, catalog) else []
+        failures = failures if _differences(step, verbatim.decision, catalog, rules) else []
     return evaluation, failures + [evaluation.why] * bool(failures and evaluation.why)
 
 
-def _differences(case: ScenarioCase, decision: Decision, catalog: Catalog) -> list[str]:
+def _differences(
+    case: ScenarioCase, decision: Decision, catalog: Catalog, rules: Mapping[str | None, Rule]
+) -> list[str]:
     """How a decision differs from what a case expects. Only the keys and parameters that it names count."""
     expected, actual = case.spec.expect.to_data(), decision.to_data()
     pairs = [(key, expected[key], actual[key]) for key in expected if key != "params"]
@@ -89,16 +98,18 @@ def _differences(case: ScenarioCase, decision: Decision, catalog: Catalog) -> li
             value, got = as_message(value), as_message(got)
         pairs.append((f"parameter {key}", value, got))
     return [
-        f"expected {key} {_show(key, wanted, catalog)}, but got {_show(key, got, catalog)}"
+        f"expected {key} {_show(key, wanted, catalog, rules)}, but got {_show(key, got, catalog, rules)}"
         for key, wanted, got in pairs
         if _comparable(key, wanted) != _comparable(key, got)
     ]
 
 
-def _check_low_confidence(step: ScenarioCase, catalog: Catalog) -> list[str]:
+def _check_low_confidence(
+    step: ScenarioCase, catalog: Catalog, rules: Mapping[str | None, Rule]
+) -> list[str]:
     """The failures of a low-confidence turn, on which the agent asks again without using the table."""
     if step.spec.expect.reason == "low_confidence":
-        return _differences(step, Decision(None, "ask", None, {}, [], "low_confidence", []), catalog)
+        return _differences(step, Decision(None, "ask", None, {}, [], "low_confidence", []), catalog, rules)
     threshold = catalog.settings.confidence_threshold
     return [f"the message was understood with less confidence than the threshold of {threshold}"]
 
@@ -135,7 +146,9 @@ def _comparable(key: str, value: Any) -> object:
     return set(value or ()) if key in ("requires", "missing") else (isinstance(value, bool), value)
 
 
-def _show(key: str, value: Any, catalog: Catalog) -> str:
-    if key == "action" and value in catalog.actions and catalog.actions[value].spec.name:
-        return catalog.actions[value].title
+def _show(key: str, value: Any, catalog: Catalog, rules: Mapping[str | None, Rule]) -> str:
+    if key == "rule" and value in rules and rules[value].spec.name:
+        return f"{value} “{rules[value].spec.name}”"
+    if key == "action" and value in catalog.actions:
+        return f"“{catalog.actions[value].label}”"
     return "none" if value is None or value == [] else quote(show_value(value))

@@ -37,6 +37,20 @@ _LOOKS_LIKE_SYNTAX = re.compile(
     re.IGNORECASE,
 )
 _OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
+_SIGNS = {
+    "over": ">",
+    "more than": ">",
+    "after": ">",
+    "at least": ">=",
+    "on or after": ">=",
+    "under": "<",
+    "less than": "<",
+    "before": "<",
+    "at most": "<=",
+    "on or before": "<=",
+    "but": "and",
+}
+_IN_WORDS = re.compile(rf"\b(?:{'|'.join(_SIGNS)})(?=\s)", re.IGNORECASE | re.ASCII)
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {
     ord("≤"): "<=",
     ord("≥"): ">=",
@@ -58,7 +72,8 @@ def parse_cell(spec: TypeSpec, text: str) -> Cell | None:
     listed = negation[1] if negation else text
     on_purpose = _ANY_OF.fullmatch(listed) if spec.is_ordered else None
     if spec.is_ordered:
-        listed = _OR.sub(", ", on_purpose[1] if on_purpose else listed)
+        listed = _IN_WORDS.sub(_as_sign, on_purpose[1] if on_purpose else listed)
+        listed = _OR.sub(", ", listed)
     if spec.type in ("integer", "number") and _has_ambiguous_comma(listed):
         raise InvalidValue(
             f"the comma in {quote(listed)} is ambiguous; write numbers like `1500` or `1.5`, "
@@ -122,6 +137,10 @@ def _doubt_about_words(spec: TypeSpec, text: str) -> str | None:
     return (
         f"{quote(text)} may be a test or a value: {hint}; to match this exact text, put it in double quotes"
     )
+
+
+def _as_sign(found: re.Match[str]) -> str:
+    return _SIGNS[found[0].lower()]
 
 
 def _probably_meant(cell: Cell) -> str | None:

@@ -127,6 +127,11 @@ class Policy:
 
         results = []
         for scenario in self.rulebook.scenarios:
-            results.append((run_scenario(scenario, self.rulebook.catalog, evaluate), citers.copy()))
+            results.append(
+                (
+                    run_scenario(scenario, self.rulebook.catalog, self.rulebook.rules_by_id, evaluate),
+                    citers.copy(),
+                )
+            )
             citers.clear()
         return results

@@ -53,7 +53,7 @@ def judge_plan(plan: Plan, proposal: Proposal, own: list[engine.Action], asked: 
         return Judged("refused", None, _sentence(plan.refusal) if is_screened else handed_off)
     rulebook, evaluation = plan.ruling.rulebook, plan.ruling.evaluation
     decision = evaluation.decision
-    explanation = engine.explain(rulebook, evaluation)
+    explanation = _explained(rulebook, evaluation)
     if decision.lacks_value and not (plan.action and _is_the_call(plan.action, own) and not _is_unread(plan)):
         return _without_values(rulebook, evaluation, proposal, own)
     if plan.action is None:
@@ -92,6 +92,14 @@ def unsaid_wording(proposal: Proposal, rulebook: engine.Rulebook) -> list[str]:
     return list(proposal.dropped) if all(map(is_wording, proposal.dropped)) else []
 
 
+def _explained(rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> str:
+    return engine.explain(rulebook, evaluation, lambda name: _titled(name, rulebook.catalog))
+
+
+def _titled(name: str, catalog: engine.Catalog) -> str:
+    return f"“{catalog.label_of(name)}”"
+
+
 def _is_the_call(action: engine.Action, own: list[engine.Action]) -> bool:
     """Whether running the action would be making the recorded call."""
     names = {one.name for one in own}
@@ -110,7 +118,7 @@ def _replaced_arguments(plan: Plan, proposal: Proposal, catalog: engine.Catalog)
             with suppress(engine.InvalidValue):
                 given = engine.check_value(catalog.fields[name], given)
         if given is not None and engine.folded(given) != engine.folded(sent):
-            yield f"{engine.quote(name)} would have been {engine.quote(sent)}, not {engine.quote(given)}"
+            yield f"{_titled(name, catalog)} would have been {engine.quote(sent)}, not {engine.quote(given)}"
 
 
 def _waits(decision: engine.Decision, catalog: engine.Catalog, asked: OwnQuestion | None) -> Iterator[str]:
@@ -149,7 +157,7 @@ def _without_values(
         last = rules[-1]
         reason = f"It is refused whatever the unread state is. If no earlier rule stops it, {stops[last.id]}"
         return Judged("refused", last.id, reason)
-    return Judged("refused", decision.rule, engine.explain(rulebook, evaluation))
+    return Judged("refused", decision.rule, _explained(rulebook, evaluation))
 
 
 def _never_read(lookup: str, lack: str) -> bool:
@@ -172,11 +180,13 @@ def _stop(rule: engine.Rule, facts: engine.Facts, own: list[engine.Action]) -> s
     facts.resolve(rule.instruction.needs)
     gap = facts.gap_in([*rule.cells, *rule.instruction.needs])
     if unsent := [name for name in (gap.roots if gap else ()) if _is_agents_fault(name, facts, own)]:
-        return f"{subject} has no accepted value for {', '.join(unsent)}."
+        titles = ", ".join(_titled(name, facts.catalog) for name in unsent)
+        return f"{subject} has no accepted value for {titles}."
     for precheck in rule.instruction.action.prechecks:
         with suppress(engine.ExpressionError):
             if facts.evaluate(precheck.expression) is False:
-                return f"a precheck of {subject} fails: {precheck.expression.source}"
+                source = precheck.expression.source
+                return f"a precheck of {subject} fails: {engine.sentence_of(facts.catalog, source) or source}"
     return ""
 
 
@@ -209,9 +219,9 @@ def _lacks(facts: engine.Facts, names: list[str], own: list[engine.Action]) -> I
         elif spec and spec.source == "context":
             yield f"its `context` has no {engine.quote(name)}"
         elif spec and spec.source == "user" and not _is_agents_fault(name, facts, own):
-            yield f"the tool does not take {engine.quote(name)}, so the call does not give it"
+            yield f"the tool does not take {_titled(name, catalog)}, so the call does not give it"
         elif spec and spec.source == "state" and name not in catalog.computed:
-            yield f"no lookup gives {engine.quote(name)}"
+            yield f"no lookup gives {_titled(name, catalog)}"
 
 
 def _sentence(text: str) -> str:

@@ -84,7 +84,7 @@ def why_not_allowed(locked: LockedRequest, user: Any, answer: str) -> str:
     if request.referral.verdicts.filter(user=user).exists():
         return "You have approved this already. It needs a second person."
     if is_paused(request.agent, locked.action):
-        return f"{locked.action.title} is paused, so this cannot be approved now. It keeps waiting."
+        return f"“{locked.action.label}” is paused, so this cannot be approved now. It keeps waiting."
     return ""
 
 

@@ -114,7 +114,7 @@ function command(fields, column) {
     const sent = fields();
     if (!sent) return;
     const rule = ruleWith(sent.entry);
-    const neighbour = (rule?.nextElementSibling ?? rule?.previousElementSibling)?.dataset.entry;
+    const neighbour = rule?.nextElementSibling?.dataset.entry ?? rule?.previousElementSibling?.dataset.entry;
     const answer = await post(root, sent);
     const deleted = sent.operation === "delete" && !answer.error;
     await reload({ focus: answer.focus ?? (deleted ? neighbour : sent.entry), column });
@@ -164,6 +164,7 @@ const onRule = (more) => () => {
 };
 const move = (down) =>
   onRule((rule) => {
+    // With a rule of another group next to it, or none, the server finds the next one that it competes with.
     const beside = (down ? rule.nextElementSibling : rule.previousElementSibling)?.dataset.entry ?? "";
     return { operation: "move", beside, down };
   });
@@ -185,7 +186,7 @@ function addition(group, above) {
 }
 
 function addTo(group) {
-  const last = group.querySelector("tbody.rule:last-child:not([data-table])");
+  const last = [...group.querySelectorAll("tbody.rule:not([data-table])")].at(-1);
   command(() => addition(group, last), "name");
 }
 
@@ -257,8 +258,9 @@ function allowDragging(table) {
     draggable: "tbody.rule",
     handle: "td.number",
     onUpdate: ({ item }) => {
-      const above = item.previousElementSibling?.dataset.entry;
-      const beside = above ?? item.nextElementSibling.dataset.entry;
+      const [before, after] = [item.previousElementSibling?.dataset, item.nextElementSibling?.dataset];
+      const above = before?.entry ?? (after?.entry ? undefined : before?.last);
+      const beside = above ?? after.entry ?? after.first;
       command(() => ({ operation: "move", entry: item.dataset.entry, beside, down: Boolean(above) }));
     },
   });
@@ -298,10 +300,14 @@ document.addEventListener(
 );
 holder.addEventListener("keydown", onKey);
 holder.addEventListener("focusin", ({ target }) => target.matches("td[data-column]") && select(target, { focus: false }));
-holder.addEventListener("click", ({ target, detail }) => {
+holder.addEventListener("click", (event) => {
+  const { target, detail } = event;
   const cell = target.closest("tbody.rule > tr:first-child > td");
   if (target.dataset.go) inTurn(() => reload({ page: target.dataset.go }));
-  else if (target.matches("h2 .mark")) openFindings(groupOf(target), target);
+  else if (target.dataset.guest) {
+    event.preventDefault();
+    select(cellIn(ruleWith(target.dataset.guest), "name"));
+  } else if (target.matches("h2 .mark")) openFindings(groupOf(target), target);
   else if (target.dataset.show) showColumn(target);
   else if (target.closest("[data-add-row]")) detail > 1 || addTo(groupOf(target));
   else if (cell?.matches(".number")) {

@@ -94,7 +94,7 @@ def test_the_page_has_the_constants_together_and_each_table_with_its_own_columns
     groups = page.client.get(draft.url("values")).context["grid"].groups
     assert [(group.title, [column.title for column in group.columns]) for group in groups] == [
         ("Constants", ["Name", "Value"]),
-        ("Free bags", ["Row", "Name", "Membership", "Cabin", "Value"]),
+        ("Free bags", ["Row", "Name", "Membership", "Cabin", "Value", "Note"]),
     ]
     assert [column.field_name for column in groups[1].unused] == ["intent", "bag_fee"]
     (found,) = page.client.get(draft.url("values"), {"q": "GOLD bags"}).context["grid"].groups
@@ -106,6 +106,13 @@ def test_a_constant_is_changed_exactly_and_recorded(page):
     assert page.stored("bag_fee") == [("V1", {}, Decimal("62.10"))]
     assert last_change()["summary"] == "Changed value in “Bag fee”"
     assert last_change()["changes"][0]["before"]["rows"] == {"V1": {"value": 50}}
+
+
+def test_a_rows_note_is_written_and_cleared_in_the_grid(page):
+    assert "Agreed in May" in page.set("V2", "description", "Agreed in May")["row"]
+    assert page.table("free_bags")["rows"][1]["description"] == "Agreed in May"
+    page.open().set("V2", "description", "")
+    assert not page.table("free_bags")["rows"][1].get("description")
 
 
 def test_rows_are_added_set_copied_moved_disabled_and_deleted_and_all_of_it_undone(page, draft):
@@ -184,7 +191,7 @@ def test_the_form_makes_a_constant_or_a_table_and_removes_a_column(page, draft, 
     page.client.post(new, {"label": "24 h window", "type": "integer", "value": "24"})
     assert page.stored("value_24_h_window") == [("V1", {}, 24)]
     made = page.client.post(new, {"label": "Seats", "type": "integer", "columns": ["cabin"]}, follow=True)
-    assert [column.key for column in made.context["grid"].groups[0].columns][2:] == ["when:cabin", "value"]
+    assert [column.key for column in made.context["grid"].groups[0].columns][2:-1] == ["when:cabin", "value"]
     table = draft.entries.get(name="free_bags")
     settings = {"key": "free_bags", "type": "string", "columns": ["tier"], "token": table.token}
     delete_entry(version=draft, user=author, section="rules", entry_id=draft.entries.get(name="R1").pk)

@@ -18,31 +18,31 @@ def rules_with(whens):
 
 
 @given(st.lists(_WHEN, max_size=12))
-def test_read_from_the_top_each_intents_rules_are_in_their_real_order(whens):
+def test_each_rule_is_in_one_group_and_an_intents_group_names_all_the_rules_for_it(whens):
     rules = rules_with(whens)
-    shown = [rules[index] for group in by_intent(rules) for index in group.members]
-    for intent in INTENTS:
-        assert [rule.id for rule in shown if rule.applies_to(intent)] == [
-            rule.id for rule in rules if rule.applies_to(intent)
-        ]
+    groups = by_intent(rules)
+    assert sorted(index for group in groups for index in group.members) == list(range(len(rules)))
+    for group in groups:
+        if group.cell and not group.cell.negated and len(group.cell.terms) == 1:
+            assert sorted([*group.members, *group.guests]) == [
+                index for index, rule in enumerate(rules) if rule.applies_to(group.cell.terms[0])
+            ]
 
 
-def test_an_intents_rules_come_together_unless_a_shared_rule_stands_between_them():
-    whens = [
-        {"intent": "a"},
-        {"intent": "b"},
-        {"intent": "a"},
-        {"intent": ["a", "c"]},
-        {"intent": "a"},
-        {"intent": "b"},
+def test_a_shared_rule_does_not_split_an_intents_group():
+    intents = ["a", "b", "a", ["a", "c"], "a", "b", ["c", "a"]]
+    groups = by_intent(rules_with([{"intent": intent} for intent in intents]))
+    assert [(group.members, group.guests) for group in groups] == [
+        ([0, 2, 4], [3, 6]),
+        ([1, 5], []),
+        ([3, 6], [4]),
     ]
-    groups = by_intent(rules_with(whens))
-    assert [(group.members, group.is_continued) for group in groups] == [
-        ([0, 2], False),
-        ([1, 5], False),
-        ([3], False),
-        ([4], True),
-    ]
+
+
+def test_neighbouring_intents_with_one_plain_rule_each_share_a_group():
+    whens = [{"intent": intent} for intent in INTENTS]
+    assert [group.members for group in by_intent(rules_with(whens))] == [[0, 1, 2, 3]]
+    assert len(by_intent(rules_with([*whens[:2], {}, *whens[2:]]))) == 5
 
 
 def test_a_group_shows_the_columns_that_it_tests_and_any_that_were_asked_for(draft, author):
@@ -65,10 +65,12 @@ def test_a_rule_is_added_to_its_group_and_moves_past_the_next_rule_that_it_compe
     grid = Grid(draft, author)
     grid.do("add", "R3", group="track")
     grid.do("move", "R4")
-    assert [(group.title, [row.rule.id for row in group.rows]) for group in grid.groups()] == [
-        ("Refund, Track", ["R1"]),
-        ("Refund", ["R4"]),
-        ("Refund, Track, continued", ["R2"]),
-        ("Track", ["R3", "R6"]),
-        ("Refund, continued", ["R5"]),
-    ]
+    places = {
+        group.title: [([guest.rule.id for guest in row.above], row.rule.id) for row in group.rows]
+        for group in grid.groups()
+    }
+    assert places == {
+        "Refund, Track": [([], "R1"), (["R4"], "R2")],
+        "Refund": [(["R1"], "R4"), (["R2"], "R5")],
+        "Track": [(["R1", "R2"], "R3"), ([], "R6")],
+    }

@@ -104,7 +104,7 @@ def test_a_choice_that_the_customer_did_not_name_waits_for_them():
         ({"name": "tip", "arguments": [30]}, "cannot be read"),
         ({"name": "tip", "arguments": '{"amount": 30, "to": 1}'}, "Unknown argument `to`"),
         ({"name": "tipp", "arguments": "{}"}, "did you mean `tip`"),
-        ({"name": "tip"}, "no accepted value for amount"),
+        ({"name": "tip"}, "no accepted value for “Amount”"),
         ({}, "Unknown tool"),
     ],
 )
@@ -120,7 +120,7 @@ def test_what_is_refused_whatever_the_unread_state_is_refused():
     assert last(TIP, rules=tipping(number, low, high)).verdict == "refused"
     assert last(TIP, rules=tipping(number, low, refusal("HIGH", "{gt: 5}"))).verdict == "unknown"
     checks = "prechecks: [{expr: wallet.open}, {expr: amount < 10}]"
-    assert "amount < 10" in last(TIP, rules=tipping(number, low, action=checks)).reason
+    assert "Amount is less than 10" in last(TIP, rules=tipping(number, low, action=checks)).reason
 
 
 def test_with_no_time_a_rule_that_reads_it_is_unknown():
@@ -133,7 +133,7 @@ def test_with_no_time_a_rule_that_reads_it_is_unknown():
 
 
 @pytest.mark.parametrize(
-    ("source", "why"), [("context", "`context` has no `x`"), ("user", "does not take `x`")]
+    ("source", "why"), [("context", "`context` has no `x`"), ("user", "does not take “X”")]
 )
 def test_a_fact_that_only_a_live_caller_would_give_is_unknown(source, why):
     found = last(TIP, rules=tipping(f"{{type: boolean, from: {source}}}", refusal("STOP", "true")))
