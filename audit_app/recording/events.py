@@ -35,11 +35,11 @@ _BY_NAME = (
 # The keys of a step's content that hold what the rulebook, the console or staff's accounts said.
 _UNMASKED = frozenset(
     """accepted action action_name advised amounts answer approver approvers attempt by_model caller
-    canary corrected digest doubt effect filled_in fired half_done halted inferred intent_known judged_by
-    level level_tone lookup_milliseconds milliseconds missing model_calls needed now objection observed
-    outcome prechecks reason refused reported requires rule rule_name run_id run_step scan settled_by
-    shadow status step step_name steps submitted_by table_rows tool total_milliseconds trial understood
-    unevidenced verdict version was without_value worn
+    canary corrected digest doubt effect filled_in fired half_done halted history_narrowed inferred
+    intent_known judged_by older_history level level_tone lookup_milliseconds milliseconds missing
+    model_calls needed now objection observed outcome prechecks reason refused reported requires rule
+    rule_name run_id run_step scan settled_by shadow status step step_name steps submitted_by table_rows
+    tool total_milliseconds trial understood unevidenced verdict version was without_value worn
     """.split()  # noqa: SIM905
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -1,11 +1,12 @@
 """Replacing sensitive values, wherever they occur, by a keyed hash that can still be searched for."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, cached_property
 from hmac import HMAC
+from itertools import chain
 from typing import Any
 
 from django.conf import settings
@@ -62,6 +63,9 @@ class Mask:
 
     `spared` are amounts, ids and similar values that a sensitive value might equal by chance. A spared number
     is hidden only under one of `names`, and spared text is searched only for long values.
+
+    `elsewhere` names places that have further sensitive values, too many to store with this mask. For each
+    place it lists those of `values` that were read from there, or none if they have yet to be read.
     """
 
     def __init__(
@@ -70,16 +74,27 @@ class Mask:
         self.spared = frozenset(spared)
         self.names = sorted(set(names))
         self.values = list(dict.fromkeys(_leaves(list(values)))) if values else []
+        self.elsewhere: dict[str, list[Any]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.names or self.values)
+
+    @classmethod
+    def restored(cls, names: Collection[str], values: Iterable[Any], elsewhere: Iterable[str] = ()) -> "Mask":
+        """Return a mask of another mask's `values`, which need no checking."""
+        mask = cls(names)
+        mask.values, mask.elsewhere = list(values), {place: [] for place in elsewhere}
+        return mask
 
     @classmethod
     def joined(cls, *masks: "Mask") -> "Mask":
         """Return a mask that hides everything that any of `masks` hides."""
         spared = [value for mask in masks for value in mask.spared]
         joined = cls([name for mask in masks for name in mask.names], spared=spared)
-        joined.values = list(dict.fromkeys(value for mask in masks for value in mask.values))
+        joined.values = list(dict.fromkeys(chain.from_iterable(mask.values for mask in masks)))
+        for mask in masks:
+            for place, read in mask.elsewhere.items():
+                joined.elsewhere.setdefault(place, []).extend(read)
         return joined
 
     def including(self, data: object) -> "Mask":
@@ -107,6 +122,18 @@ class Mask:
 
     def is_in(self, text: str) -> bool:
         return bool(self._finder.find(text))
+
+    def occurring_in(self, data: object) -> list[Any]:
+        """Return the values that `apply` may hide in `data`."""
+        texts = dict.fromkeys(_texts(data))
+        forms = [text for text in texts if text in self._by_form]
+        forms += [
+            found.value
+            for text in texts
+            for plain in MASKED.split(text)
+            for found in self._finder.find(plain)
+        ]
+        return list(dict.fromkeys(self._by_form[form] for form in forms))
 
     def by_name(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Mask the values of a map, but not its keys, which are a rulebook's names."""
@@ -193,6 +220,15 @@ def _leaves(value: object) -> Iterator[Any]:
         and not MASKED.fullmatch(str(value))
     ):
         yield value
+
+
+def _texts(data: object) -> Iterator[str]:
+    """Yield the keys, texts and numbers at any depth, as text."""
+    if isinstance(data, dict | list | tuple):
+        for item in data.items() if isinstance(data, dict) else data:
+            yield from _texts(item)
+    elif data is not None and not isinstance(data, bool):
+        yield data if isinstance(data, str) else spell(data)
 
 
 def _forms(value: object) -> set[str]:

@@ -59,16 +59,16 @@ class _Wanted(NamedTuple):
 class _Index:
     """Finds where keys occur in a text, in a time that does not depend on how many keys there are."""
 
-    def __init__(self, keyed: Iterable[tuple[str, _Wanted]]) -> None:
-        self._wanted: dict[str, list[_Wanted]] = {}
+    def __init__(self, keyed: Iterable[tuple[str, str]]) -> None:
+        self._wanted: dict[str, list[str]] = {}
         # For the first characters of each key: the lengths of the keys that begin so.
         self._lengths: dict[str, set[int]] = {}
-        for key, wanted in keyed:
-            self._wanted.setdefault(key, []).append(wanted)
+        for key, value in keyed:
+            self._wanted.setdefault(key, []).append(value)
             self._lengths.setdefault(key[:_HEAD], set()).add(len(key))
         self._widths = set(map(len, self._lengths))
 
-    def search(self, text: str) -> list[tuple[_Wanted, list[int]]]:
+    def search(self, text: str) -> list[tuple[str, list[int]]]:
         """Return each value whose key is in the text, with every position of it, in order."""
         if len(self._wanted) <= _FEW_KEYS:
             return [
@@ -90,15 +90,16 @@ class Finder:
     """Finds values in text. With `whole_words`, never inside a longer word, address or hyphenated id."""
 
     def __init__(self, values: Iterable[str], *, whole_words: bool = False) -> None:
-        self._wanted = [_want(value) for value in dict.fromkeys(values) if _fold(value).strip()]
-        self._by_key = _Index((wanted.key, wanted) for wanted in self._wanted if wanted.key)
-        self._only_punctuation = _Index((wanted.core, wanted) for wanted in self._wanted if not wanted.key)
+        keys = {value: letters_and_digits(value) for value in values}
+        signs = {value: core for value, key in keys.items() if not key and (core := _fold(value).strip())}
+        self._by_key = _Index((key, value) for value, key in keys.items() if key)
+        self._only_punctuation = _Index((core, value) for value, core in signs.items())
         self._whole_words = whole_words
-        self._shortest = min((len(wanted.key or wanted.core) for wanted in self._wanted), default=0)
+        self._shortest = min((len(key) for key in (keys | signs).values() if key), default=0)
 
     def find(self, text: str) -> list[Found]:
         """Return the matches in order, without nested ones. For the same text, the exact spelling wins."""
-        if not self._wanted or (len(text) < self._shortest and text.isascii()):
+        if not self._shortest or (len(text) < self._shortest and text.isascii()):
             return []
         found = {match for view, places in _unescaped(text) for match in self._in_view(view, places)}
         kept: list[Found] = []
@@ -117,7 +118,8 @@ class Finder:
             return
         origins = [at for at, character in enumerate(view) for _ in _fold_character(character)]
         letters = [at for at, character in enumerate(folded) if character.isalnum()]
-        for wanted, positions in present:
+        for value, positions in present:
+            wanted = _want(value)
             for start, end in self._spans(wanted, positions, folded, letters):
                 first, last = origins[start], origins[end - 1] + 1
                 while last < len(view) and unicodedata.combining(view[last]):

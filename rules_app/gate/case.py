@@ -103,7 +103,7 @@ class Case:
         def part(kind: type[Part]) -> Part:
             return kind(**{name: data[name] for name in kind.__dataclass_fields__ if name in data})
 
-        mask = Mask(data.get("sensitive_names", ()), data.get("sensitive_values", ()))
+        mask = Mask.restored(*(data.get(f"sensitive_{key}", ()) for key in ("names", "values", "elsewhere")))
         return cls(part(ScreenedCall), part(Instruction), part(Consent), part(Progress), mask)
 
     def to_data(self) -> Data:
@@ -115,6 +115,7 @@ class Case:
             "steps": [vars(step) for step in self.instruction.steps],
             "sensitive_names": self.mask.names,
             "sensitive_values": self.mask.values,
+            **({"sensitive_elsewhere": list(self.mask.elsewhere)} if self.mask.elsewhere else {}),
         }
 
     def encrypt(self) -> str:
@@ -270,6 +271,12 @@ class Case:
         current = {Status.GRANTED.value: "running", Status.UNKNOWN.value: "unknown"}.get(status, NOT_RUN)
         current = "failed" if status == Status.FAILED and tried else current
         return (["succeeded"] * len(self.progress.done) + [current] + [NOT_RUN] * len(steps))[: len(steps)]
+
+    def rewind(self, to: datetime) -> None:
+        """Forget the outcomes that came after a time."""
+        progress = self.progress
+        progress.executions = [one for one in progress.executions if datetime.fromisoformat(one["at"]) <= to]
+        del progress.done[sum(one["status"] == Status.SUCCEEDED for one in progress.executions) :]
 
     def history_entries(self, status: str, granted_at: datetime) -> list[tuple[bool, Data]]:
         """The request's entries in `history`, each with whether its action has an effect.

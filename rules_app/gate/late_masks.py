@@ -97,11 +97,18 @@ def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
     return _public[rulebook]
 
 
-def passed_on_to(request: Request) -> list[Any]:
-    """The previous request's sensitive values, which are already masked in all earlier events."""
+def passed_on_to(request: Request) -> Mask:
+    """The previous request's mask, whose values are already masked in all earlier events."""
     earlier = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
     encrypted = earlier.values_list("encrypted", flat=True).first()
-    return list(decrypt(encrypted)["sensitive_values"]) if encrypted else []
+    return Case.from_data(decrypt(encrypted)).mask if encrypted else Mask()
+
+
+def said_earlier(request: Request) -> list[str]:
+    """All that the conversation's earlier events hold, and its messages, which the adviser may have read."""
+    earlier = _same_conversation(request)
+    events = Event.objects.filter(request_id__in=earlier.values("pk")).values_list("content", flat=True)
+    return [*events, *(decrypt(text).get("message") for text in earlier.values_list("encrypted", flat=True))]
 
 
 def given_earlier(
@@ -110,7 +117,7 @@ def given_earlier(
     """The sensitive values of the requests before this one, unless those were another customer's."""
     if conversation._state.adding or not (observed or catalog.sensitive):
         return Mask()
-    subject, values = catalog.subject or "", list[Any]()
+    subject, values, elsewhere = catalog.subject or "", list[Any](), list[str]()
     latest = conversation.requests.order_by("-created_at")[:PASSING_ON]
     for encrypted in latest.values_list("encrypted", flat=True):
         case = decrypt(encrypted)
@@ -118,7 +125,8 @@ def given_earlier(
         if None not in (customer, context.get(subject)) and customer != context[subject]:
             break
         values = [*case["sensitive_values"], *values]
-    return Mask(values=Mask(values=values).values[-MOST_PASSED_ON:])
+        elsewhere += case.get("sensitive_elsewhere", ())
+    return Mask.restored((), Mask(values=values).values[-MOST_PASSED_ON:], elsewhere)
 
 
 def mask_earlier_steps(request: Request, values: Collection[Any]) -> None:

@@ -26,11 +26,12 @@ class LiveRuling(Ruling):
     milliseconds: int
     lookup_milliseconds: int
     answers: dict[engine.Call, Any]
+    history: History
 
     def event_parts(self) -> EventParts:
         version = {"version": self.version.number, "digest": self.version.digest}
         times = {"milliseconds": self.milliseconds, "lookup_milliseconds": self.lookup_milliseconds}
-        return super().event_parts() | EventParts(version | times)
+        return super().event_parts() | self.history.event_parts() | EventParts(version | times)
 
 
 def rule_on(
@@ -64,13 +65,15 @@ def rule_on(
     reads = rulebook.catalog.read_tools
     world = engine.World(ToolLookups(lookups, tool_results, version.pk, foresee, reads), history)
     ruling = evaluate(rulebook, situation, world, later_step, trace=trace)
+    mask = Mask.joined(ruling.mask, history.mask, in_run)
     return LiveRuling(
         rulebook,
         ruling.by_table,
-        Mask.joined(ruling.mask, history.mask, in_run).including(ruling.by_table.facts.values),
+        mask if mask.names == ruling.mask.names else mask.including(ruling.by_table.facts.values),
         tool_calls=named(tools_called(ruling.by_table), reads) if tool_results else None,
         version=version,
         milliseconds=round(1000 * (time.monotonic() - started)),
         lookup_milliseconds=round(1000 * lookups.seconds_spent),
         answers=lookups.answers,
+        history=history,
     )

@@ -25,7 +25,8 @@ from rules_app.store.jobs.queue import enqueue
 from rules_app.store.versions import rulebook_of
 
 from .case import Case, mask_of
-from .late_masks import learnt_from, mask_earlier_steps, passed_on_to, undeclared_in, unread_in
+from .inherited import keep_what_occurs
+from .late_masks import learnt_from, mask_earlier_steps, passed_on_to, said_earlier, undeclared_in, unread_in
 from .referrals import follow, refer
 from .run_state import tell_run
 from .sensitive import mask_for
@@ -141,8 +142,16 @@ class LockedRequest:
     def begin(self, status: str, parts: EventParts) -> Event:
         """Save a new request, and record its decision."""
         parts = self._learn_sensitive_values(parts)
-        if self.case.mask.values and not self.request.conversation._state.adding:
-            self.already_masked = passed_on_to(self.request)
+        request, case = self.request, self.case
+        request.action = None if case.instruction.steps else case.decision["action"]
+        previous = (
+            passed_on_to(request) if case.mask.values and not request.conversation._state.adding else None
+        )
+        if case.mask.elsewhere:
+            is_first = previous is not None and not case.mask.elsewhere.keys() <= previous.elsewhere.keys()
+            keep_what_occurs(request, case, [], [dict(parts.to_mask), is_first and said_earlier(request)])
+        if previous is not None:
+            self.already_masked = previous.values
             self._mask_earlier_steps()
         self.enter(status, self.case.progress.reply)
         return self._record(Event.Kind.DECISION, parts)
@@ -152,7 +161,9 @@ class LockedRequest:
         # A confirmation may have brought more context.
         self.case.also_mask(mask_for(rulebook_of(self.request.version).catalog, self.case.call.context))
         parts = self._learn_sensitive_values(parts)
-        if self._mask_earlier_steps():
+        if inherits := self.case.mask.elsewhere:
+            keep_what_occurs(self.request, self.case, self.already_masked, dict(parts.to_mask))
+        if self._mask_earlier_steps() or inherits:
             self.save()
         self._record(kind, parts)
 

@@ -60,6 +60,9 @@ class Request(models.Model):
     `subject` is a keyed hash of the customer's id as the caller spelt it. `history_key` is the same for all
     spellings of that id. An `observed` request was let through whatever the table decided, and only such a
     call, or one that a pause stopped instead, can lack a `version`.
+
+    `action` lets `history` pass over a request without decrypting it. It is null where that is not safe: for
+    a sequence, a call of an unknown tool, and a request that an older release stored.
     """
 
     Status = RequestStatus
@@ -78,6 +81,7 @@ class Request(models.Model):
     granted_at = models.DateTimeField(null=True)
     expires_at = models.DateTimeField(null=True)
     observed = models.BooleanField(default=False)
+    action = models.TextField(null=True)  # noqa: DJ001
     encrypted = models.TextField(db_column="sealed")
 
     class Meta:

@@ -1,15 +1,17 @@
 """A recorded decision, read back as the engine's input and output."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
 from audit_app.models import Event
+from audit_app.recording.masks import Mask
 from audit_app.sealing.rows import read_steps
 from rules_app import engine
+from rules_app.gate.history import older_entries
 from rules_app.gate.originals import originals_of
 from rules_app.models import Agent, Version
 from rules_app.store.versions import Data, rulebook_of
@@ -19,12 +21,18 @@ from rules_app.store.versions import Data, rulebook_of
 class Recorded:
     """One decision's event. `original` has the unmasked form of its masked parts, while that is kept.
 
-    `version` is None if the call was observed with no version.
+    `version` is None if the call was observed with no version. With `hides_history`, the actions that the
+    event only refers to are masked, as it would have had them.
     """
 
     event: Event
     version: Version | None
     original: Data
+    hides_history: bool = False
+
+    @property
+    def as_masked(self) -> "Recorded":
+        return replace(self, original={}, hides_history=True)
 
     @property
     def rulebook(self) -> engine.Rulebook:
@@ -69,6 +77,25 @@ class Recorded:
         return engine.Decision(**{key: said[key] for key in keys}, approvers=data.get("approvers", 1))
 
     @cached_property
+    def _older(self) -> tuple[list[Data], Mask] | None:
+        if "older_history" not in self.data or self.event.request_id is None:
+            return [], Mask()
+        return older_entries(self.event.request_id, self.data, self.rulebook.catalog)
+
+    @cached_property
+    def history(self) -> list[Data] | None:
+        """All that the decision read of `history`. None if it read none, or if some is no longer kept."""
+        if "history" not in self.data or self._older is None:
+            return None
+        older, mask = self._older
+        return [*(mask.apply(older) if self.hides_history else older), *self.data["history"]]
+
+    @property
+    def history_mask(self) -> Mask:
+        """The mask for the actions that the event only refers to."""
+        return self._older[1] if self._older else Mask()
+
+    @cached_property
     def situation(self) -> engine.Situation:
         data = self.data
         return engine.Situation(
@@ -77,7 +104,7 @@ class Recorded:
             data["context"],
             data["state"],
             now=datetime.fromisoformat(data["now"]),
-            history=data.get("history"),
+            history=self.history,
             conversation=data["conversation_state"],
             run=data.get("run") or engine.Situation().run,
             dropped=dict.fromkeys(data.get("unevidenced", ()), "it had no evidence"),

@@ -52,6 +52,7 @@ def replay(recorded: Recorded, rulebook: engine.Rulebook) -> Replay:
     stood_in: tuple[str, ...] = ()
     if hidden:
         situation, stood_in = with_stand_ins(recorded.data, across, situation, hidden)
+    situation = replace(situation, facts=record.facts_from_history() | dict(situation.facts))
     world = engine.World(record.fetch, record.history)
     contrast, evaluation = try_under(rulebook, across, before, situation, world, recorded.confidence)
     if evaluation and (after := contrast.after):
@@ -167,20 +168,53 @@ class _RecordedWorld:
     """Answers the engine's reads from the record. A read that failed or was never made is unavailable."""
 
     def __init__(self, recorded: Recorded, across: Bridge) -> None:
-        self._data, self._across = recorded.data, across
+        self._data, self._history, self._across = recorded.data, recorded.history, across
 
     def fetch(self, calls: Sequence[engine.Call]) -> list[Any]:
         raise engine.Unavailable("the record has no result for it")
 
     def history(self, subject: Any) -> list[dict[str, Any]]:
         then, now = (one.history_days for one in (self._across.then, self._across.now))
-        if "history" not in self._data or "history" not in self._across.twins or now > then:
+        if self._history is None or not self._has_what_is_read:
             raise engine.Unavailable("the record does not have it")
         since = datetime.fromisoformat(self._data["now"]) - timedelta(days=now)
-        entries = [self._across.of_past_action(entry) for entry in self._data["history"]]
+        entries = [self._across.of_past_action(entry) for entry in self._history]
         if now == then:
             return entries
         return [one for one in entries if is_hidden(one["at"]) or datetime.fromisoformat(one["at"]) >= since]
+
+    @property
+    def _has_what_is_read(self) -> bool:
+        """Whether the decision read as much of the history as the other version does."""
+        then, now = self._across.then, self._across.now
+        if "history" not in self._across.twins or now.history_days > then.history_days:
+            return False
+        if not self._data.get("history_narrowed"):
+            return True
+        was_called: dict[str | None, str] = {new: old for old, new in self._across.actions.items()}
+        return all(
+            days <= then.history_days_of(was_called.get(action, action))
+            for action, days in now.history_days_by_action.items()
+        )
+
+    def facts_from_history(self) -> dict[str, Any]:
+        """If earlier actions are no longer kept: the recorded fields that read them, and read them alike."""
+        then, now = self._across.then, self._across.now
+        is_lost = self._history is None and "history" in self._data
+        if (
+            not is_lost
+            or now.history_days != then.history_days
+            or self._across.actions
+            or self._across.fields
+        ):
+            return {}
+        facts, twins = self._data["facts"], self._across.twins
+        readers = (name for name, expression in now.expressions.items() if "history" in expression.reads)
+        return {
+            name: facts[twins[name]]
+            for name in readers
+            if twins.get(name) in facts and not is_hidden(facts[twins[name]])
+        }
 
     def lacks(self, evaluation: engine.Evaluation) -> str:
         if evaluation.decision.reason != "state_unavailable":

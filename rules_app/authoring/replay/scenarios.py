@@ -75,7 +75,11 @@ def save_as_scenario(
 
 
 def _given(recorded: Recorded, rulebook: engine.Rulebook) -> Data:
-    masked, across = Recorded(recorded.event, recorded.version, {}), bridge(recorded.rulebook, rulebook)
+    if "history" in recorded.data and recorded.history is None:
+        raise Refused(
+            "Some of the earlier actions that it read are no longer kept. Write one in the simulator."
+        )
+    masked, across = recorded.as_masked, bridge(recorded.rulebook, rulebook)
     situation = across.of_situation(masked.situation)
     situation, _ = with_stand_ins(masked.data, across, situation, Hidden(rulebook.catalog, situation))
     whole = across.of_situation(recorded.situation) if recorded.original else situation

@@ -152,7 +152,7 @@ def _display(recorded: Recorded, rulebook: engine.Rulebook, replayed: Replay) ->
 def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Evaluation) -> Mask:
     """Masks all that the record did, even if this version drops `sensitive` or takes the value apart."""
     across, values = bridge(recorded.rulebook, rulebook), evaluation.facts.field_values()
-    on_record = Recorded(recorded.event, recorded.version, {})
+    on_record = recorded.as_masked
     facts = on_record.data.get("facts", {})
     public = {name for name, old in across.twins.items() if old in facts and not is_hidden(facts[old])}
     if recorded.reached_the_table:
@@ -165,4 +165,4 @@ def _mask(recorded: Recorded, rulebook: engine.Rulebook, evaluation: engine.Eval
     secret = Hidden(rulebook.catalog, situation).names - public
     request = Request.objects.filter(pk=str(recorded.event.request_id)).first() if recorded.original else None
     masks = [mask_for(rulebook.catalog, values), *([Case.of(request).mask] if request else [])]
-    return Mask.joined(Mask(secret, [values.get(name) for name in secret]), *masks)
+    return Mask.joined(Mask(secret, [values.get(name) for name in secret]), recorded.history_mask, *masks)

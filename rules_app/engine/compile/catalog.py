@@ -14,7 +14,7 @@ from ..parse.values import checker, fits
 from ..situation import InvalidInput
 from .actions import Action
 from .display import readable
-from .lookback import ALL_DAYS, days_read
+from .lookback import ALL_DAYS, actions_read, days_read
 from .lookups import Lookup
 from .scope import Scope
 from .templates import Template
@@ -251,6 +251,21 @@ class Catalog:
             elif not self.leaves_time_to_setting(reader):
                 days.append(ALL_DAYS)
         return max(days)
+
+    def history_days_of(self, action: str | None) -> int:
+        """How many days back any expression reads an action's entries. It is 0 if none reads them."""
+        days = self.history_days_by_action
+        return max(days.get(action, 0), days.get(None, 0))
+
+    @cached_property
+    def history_days_by_action(self) -> dict[str | None, int]:
+        """The days read of each action that expressions single out and, under None, of every action."""
+        found: dict[str | None, int] = {}
+        for reader in self.history_readers:
+            days, actions = days_read(reader), actions_read(reader)
+            for action in [None] if actions is None else actions:
+                found[action] = max(found.get(action, 0), self.history_days if days is None else max(days, 1))
+        return found
 
     def leaves_time_to_setting(self, reader: Expression) -> bool:
         """Whether an expression that reads `history` is limited by the `history_days` setting alone.

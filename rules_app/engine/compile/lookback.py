@@ -8,7 +8,7 @@ from math import ceil, inf
 
 from ..cel import library
 from ..cel.expressions import Expression
-from ..cel.syntax import Call, Literal, Macro, Name, Node, parts, walk
+from ..cel.syntax import Call, Literal, Macro, Name, Node, keys_named, parts, walk
 from ..cel.values import NUMBERS, Failure
 
 # No record is older than a century, so this many days stand for all of them.
@@ -55,15 +55,33 @@ def days_read(expression: Expression) -> int | None:
 
 def actions_read(expression: Expression) -> frozenset[str] | None:
     """The only actions whose entries in `history` affect the expression. None if it sets no such limit."""
-    nodes = list(walk(expression.tree))
-    limits = [
-        _actions_for(node.body[0], node.name != "all", node.variable)
-        for node in nodes
-        if isinstance(node, Macro) and node.target == Name("history") and _has_test(node)
-    ]
-    uses = sum(isinstance(node, Name) and node.name.lstrip(".") == "history" for node in nodes)
+    limits = list(_actions_used(expression.tree))
     known = [limit for limit in limits if limit is not None]
-    return frozenset[str]().union(*known) if len(known) == uses else None
+    return frozenset[str]().union(*known) if len(known) == len(limits) else None
+
+
+def _actions_used(node: Node) -> Iterator[frozenset[str] | None]:
+    """For each use of `history` in the node, the only actions that count. None for no limit."""
+    inner = parts(node)
+    if isinstance(node, Name) and node.name.lstrip(".") == "history":
+        yield None
+    elif isinstance(node, Macro) and _has_test(node) and _is_plainly_history(node.target):
+        limit = _actions_for(node.body[0], node.name != "all", node.variable)
+        if limit is not None:
+            yield limit
+            inner = node.body
+    for part in inner:
+        yield from _actions_used(part)
+
+
+def _is_plainly_history(node: Node) -> bool:
+    """Whether it is `history`, filtered by nothing but what every entry has. Other tests may fail on some."""
+    match node:
+        case Macro("filter", target, entry, (test,)):
+            names = {part.name for part in walk(test) if isinstance(part, Name)}
+            is_plain = names <= {entry, "now"} and keys_named(test) <= {"action", "at", "status"}
+            return is_plain and _is_plainly_history(target)
+    return node == Name("history")
 
 
 def _has_test(macro: Macro) -> bool:

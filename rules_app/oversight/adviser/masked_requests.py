@@ -7,6 +7,7 @@ from audit_app.recording.masks import Mask, token
 from audit_app.recording.personal import personal_values
 from rules_app import engine, language
 from rules_app.gate.case import Case
+from rules_app.gate.inherited import whole_mask
 from rules_app.gate.sensitive import mask_for
 from rules_app.language.text import clip
 from rules_app.models import Request
@@ -28,7 +29,7 @@ class MaskedRequest:
     def of(cls, request: Request) -> "MaskedRequest":
         """Mask a request's sensitive values and customer's id, so that no report or lesson names them."""
         case, catalog = Case.of(request), rulebook_of(request.version).catalog
-        mask = _mask(case, catalog, case.call.message)
+        mask = _mask(request, case, case.call.message)
         facts = {name: _short(value) for name, value in mask.by_name(case.progress.facts).items()}
         if catalog.subject and case.progress.facts.get(catalog.subject) is not None:
             facts[catalog.subject] = token(case.progress.facts[catalog.subject])
@@ -52,16 +53,17 @@ class MaskedRequest:
 
 def masked_words(request: Request, words: str) -> str:
     """Mask what a person wrote about a request, since it may repeat the request's sensitive values."""
-    mask = _mask(Case.of(request), rulebook_of(request.version).catalog, words)
+    mask = _mask(request, Case.of(request), words)
     return str(engine.scrub(clip(mask.apply(words.strip()), MAX_TEXT)))
 
 
-def _mask(case: Case, catalog: engine.Catalog, words: str) -> Mask:
+def _mask(request: Request, case: Case, words: str) -> Mask:
+    catalog = rulebook_of(request.version).catalog
     customer = case.progress.facts.get(catalog.subject or "")
     found = [*language.sensitive_matches(catalog, words), *[customer] * isinstance(customer, str)]
     written = Mask(values=[*found, *personal_values(words)])
     facts = case.progress.facts
-    return Mask.joined(case.mask, mask_for(catalog, facts), written).including(facts)
+    return Mask.joined(whole_mask(request, case), mask_for(catalog, facts), written).including(facts)
 
 
 def _short(value: Any) -> Any:

@@ -147,6 +147,9 @@ def test_a_limit_in_time_that_stands_in_another_field_is_not_cut_short_by_the_se
         ("history.exists(h, h.params.action == 'A')", None),
         ("history.exists(h, h.action == 'A') && size(history) > 1", None),
         ("true in history.map(h, h.action == 'A')", None),
+        (f"history.filter(h, now - h.at < {D} && h.status != 'failed').exists(p, p.action == 'A')", {"A"}),
+        ("history.filter(h, h.params.amount > 0).exists(h, h.action == 'A')", None),
+        ("history.filter(h, size(history) > 1).exists(h, h.action == 'A')", None),
     ],
 )
 def test_an_expression_reads_only_the_actions_that_its_tests_let_through(source, actions):
