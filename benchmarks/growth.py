@@ -1,0 +1,183 @@
+"""How the gate's time and record grow with a lookup, an observed result and a customer's history.
+
+    python benchmarks/growth.py [lookup] [observed] [history] [reads]
+
+Calls go through the API in this process, on an SQLite database of its own. Times are the process's CPU time,
+the least of a few rounds. It exits 1 if ten times the input takes more than its target.
+"""
+
+import argparse
+import gc
+import json
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from random import Random
+from string import ascii_lowercase
+from uuid import uuid4
+
+from console.startup.database import prepare
+from rules_app import engine
+
+RULEBOOK = """
+intents: {look: {}, pay: {}}
+lookups:
+  book: {tool: get_book, arguments: {customer_id: "{customer_id}"}}
+fields:
+  customer_id: {type: string, from: context, subject: true}
+  amount: {type: number, from: user}
+  payee: {type: string, from: user, sensitive: true}
+  holder: {type: string, from: state, expr: "book.rows[0].holder", sensitive: true}
+  paid:
+    type: number
+    from: state
+    expr: >-
+      sum(history.filter(h, h.action == "ACT_PAY" && now - h.at < duration("24h")).map(h, h.params.amount))
+actions:
+  ACT_LOOK: {level: none, params: [holder], tool: look}
+  ACT_PAY: {level: reversible, params: [amount, payee], tool: pay}
+rules:
+  - {id: R1, when: {intent: look}, action: ACT_LOOK}
+  - {id: R2, when: {intent: pay, paid: {lt: 1000000}}, action: ACT_PAY}
+"""
+_random = Random(0)
+
+
+def name() -> str:
+    return " ".join("".join(_random.choices(ascii_lowercase, k=_random.randint(5, 9))).title() for _ in "ab")
+
+
+class Caller:
+    def __init__(self, slug: str) -> None:
+        from django.test import Client
+
+        from rules_app.authoring.review.publication import load_rulebook
+        from rules_app.integrations.keys.services import create_key
+        from rules_app.models import Agent
+
+        rulebook = engine.build(engine.parse_yaml(RULEBOOK))
+        load_rulebook(slug=slug, rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
+        self.agent = Agent.objects.get(slug=slug)
+        key = create_key(actor="benchmark", agent=self.agent, name="benchmark")
+        self._client = Client(headers={"Authorization": f"Bearer {key}", "Host": "localhost"})
+
+    def post(self, route: str, body: dict) -> dict:
+        url = f"/api/v1/agents/{self.agent.slug}/{route}"
+        response = self._client.post(url, json.dumps(body), "application/json")
+        assert response.status_code == 200, response.content
+        return response.json()
+
+    def act(self, intent: str, entities: dict, *, book: object = None, result: object = None) -> str:
+        """Decides an action in a new conversation, and reports it. Gives its request's id."""
+        body = {"conversation_id": str(uuid4()), "intent": intent, "entities": entities}
+        body |= {"context": {"customer_id": "c1"}} | ({"lookups": {}} if book else {})
+        answer = self.post("decisions", body)
+        if book:
+            answer = self.post(
+                "decisions", body | {"lookups": {answer["lookups"][0]["id"]: {"result": book}}}
+            )
+        assert answer["status"] == "granted", answer
+        self.post(f"requests/{answer['request_id']}/executions", {"status": "succeeded", "result": result})
+        return answer["request_id"]
+
+    def pay(self) -> str:
+        return self.act("pay", {"amount": 1, "payee": name()}, result={"receipt": "Paid in full"})
+
+
+def lookup(caller: Caller, rows: int) -> Callable[[], str]:
+    book = [{"id": f"A{n}", "holder": name(), "total": n, "note": "Left at the door"} for n in range(rows)]
+    return lambda: caller.act("look", {}, book={"rows": book})
+
+
+def observed(caller: Caller, contacts: int) -> Callable[[], str]:
+    type(caller.agent).objects.filter(pk=caller.agent.pk).update(observing=True)
+    found = [
+        {"name": name(), "email": f"{name().replace(' ', '.')}@example.com", "phone": f"+1 415 555 {n:04}"}
+        for n in range(contacts)
+    ]
+    return lambda: caller.act("list_contacts", {}, result={"contacts": found})
+
+
+def history(caller: Caller, actions: int) -> Callable[[], str]:
+    """The copies are of a request that itself had a long history, and so is as large as they become."""
+    copy(caller.pay(), 97)
+    copy(caller.pay(), actions - 99)
+    return caller.pay
+
+
+def reads(caller: Caller, actions: int) -> Callable[[], str]:
+    copy(caller.act("look", {}, book={"rows": [{"holder": name()}]}), actions - 1)
+    return caller.pay
+
+
+def copy(request_id: str, times: int) -> None:
+    """Adds earlier copies of a request, each with a sensitive value of its own."""
+    from rules_app.models import Request
+    from rules_app.models.encryption import decrypt, encrypt
+
+    row = Request.objects.filter(pk=request_id).values().get()
+    case = decrypt(row["encrypted"])
+    text, own = engine.dump_json(case), case["sensitive_values"][0]
+    Request.objects.bulk_create(
+        Request(
+            **row
+            | {"id": uuid4(), "granted_at": row["granted_at"] - timedelta(seconds=number + 1)}
+            | {"encrypted": encrypt(engine.parse_json(text.replace(own, name())))}
+        )
+        for number in range(times)
+    )
+
+
+def measure(call: Callable[[], str]) -> tuple[float, int]:
+    """The seconds that a call takes, and the bytes that it stores. Its request is then removed."""
+    from audit_app.models import Event
+    from rules_app.models import Original, Request
+
+    gc.collect()
+    started = time.process_time()
+    request_id = call()
+    seconds = time.process_time() - started
+    stored = [*Event.objects.filter(request_id=request_id).values_list("content", flat=True)]
+    for model in (Request, Original):
+        stored += model.objects.filter(pk=request_id).values_list("encrypted", flat=True)
+    Request.objects.filter(pk=request_id).delete()
+    return seconds, sum(map(len, stored))
+
+
+# For each: how to set it up, the smaller size, and the greatest ratio allowed.
+WORK = {
+    "lookup": (lookup, 1100, 12),
+    "observed": (observed, 200, 12),
+    "history": (history, 100, 10),
+    "reads": (reads, 500, 10),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("work", nargs="*", help=", ".join(WORK))
+    parser.add_argument("--rounds", type=int, default=3)
+    options, missed = parser.parse_args(), False
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"INTERLOCK_HOME": home, "INTERLOCK_KEY_RATE": "1e9", "DATABASE_URL": ""}
+        prepare()
+        print("| Work | Sizes | ms | Ratio | Stored, kB |\n|---|--:|--:|--:|--:|")
+        for work in options.work or WORK:
+            set_up, size, target = WORK[work]
+            calls = [set_up(Caller(f"{work}-{count}"), count) for count in (size, 10 * size)]
+            rounds = [[measure(call) for call in calls] for _ in range(options.rounds)]
+            (small, few), (large, many) = map(min, zip(*rounds, strict=True))
+            times = f"{1000 * small:,.0f} / {1000 * large:,.0f} | {large / small:.1f}×"
+            print(
+                f"| {work} | {size:,} / {10 * size:,} | {times} | {few / 1000:,.0f} / {many / 1000:,.0f} |",
+                flush=True,
+            )
+            missed |= large / small > target
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
