@@ -142,6 +142,8 @@ def test_ranges_and_wildcards_are_read_as_people_type_them(low, high, values):
     "content",
     [
         "Min x,Max x,out\n0,5,a\n5,,b\n",
+        "xMin,xMax,out\n0,5,a\n5,No limit,b\n",
+        "Min x,Max x,out\n0 kg,5 kg,a\n6kg,and over,b\n",
         "x,x,out\n>= 0,<= 5,a\n> 5,,b\n",
         "x,out\n(kg),(grade)\n0-5,a\n6-9,b\n\nChecked in March\n",
         "x,out\nkg,\n5,a\n6,b\n",
@@ -175,6 +177,9 @@ def test_what_has_two_readings_is_asked(content, subject, facts, meant, written)
     [
         ("0-10k,1\n10k-50k,2\n", "0-10k"),
         ("1-6 days,1\n1-2 weeks,2\n", "1-6 days"),
+        ("Under 5 GB,1\nOver 5 GB,2\n", "Under 5 GB"),
+        ("5 litres or more,1\n", "5 litres or more"),
+        ("$0-$50,1\n€51-€99,2\n", "$0-$50"),
         ("01000-09999,1\n", "01000-09999"),
         (",1\nv,2\n", "row 3"),
         ("u,1\nv,2\nu,3\n", "row 4"),
@@ -185,6 +190,16 @@ def test_what_is_probably_not_meant_as_written_is_kept_only_on_request(rows, sub
     key, content = f"cell:{subject}", f"x,out\n{rows}"
     assert list(questions("a.csv", content, None, **{"column:out": "output"})) == [key]
     assert outputs(content, [{"x": rows.partition(",")[0]}], **{key: "as-written"}) == [1]
+
+
+@pytest.mark.parametrize("ends", ["1 g,5 kg", "$1,€5", "1 GB,5 GB"])
+def test_the_two_ends_of_a_range_must_be_in_one_known_unit(ends):
+    asked = questions("a.csv", f"Min x,Max x,out\n{ends},a\n", None, **{"column:out": "output"})
+    assert list(asked) == ["cell:Min x", "cell:Max x"]
+
+
+def test_none_is_an_open_end_only_under_a_limit():
+    assert outputs("Ship to,out\nNone,a\n5,b\n", [{"Ship to": "5"}]) == ["b"]
 
 
 def test_a_declared_field_of_text_keeps_what_looks_like_a_range():

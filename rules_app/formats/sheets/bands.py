@@ -29,16 +29,21 @@ _WORDS = {
 }
 # In a cell's shape, each number or date is a null character.
 _END, _TO = r" ?(-?\0) ?", r"(?:[-–—~]|to|through|\.\.)"
+_UPWARDS = "(?:and|or|&) (?:more|over|above|up|older|higher|greater|later)|onwards?"
+_DOWNWARDS = "(?:and|or|&) (?:less|fewer|under|below|younger|lower|earlier)"
 _SHAPES = {
     rf"(?:>=)?{_END}(?:{_TO}|{_TO}? ?<=|<= ?[a-z]+ ?<=){_END}": "[{}..{}]",
     rf"(?:>=)?{_END}(?:{_TO} ?<|<= ?[a-z]+ ?<){_END}": "[{}..{})",
     rf">{_END}(?:{_TO}|{_TO}? ?<=){_END}": "({}..{}]",
     rf"{_END}< ?[a-z]+ ?<={_END}": "({}..{}]",
     rf"{_END}< ?[a-z]+ ?<{_END}": "({}..{})",
-    rf"{_END}(?:\+|(?:and|or|&) (?:more|over|above|up|older|higher|greater|later)|onwards?)": ">= {}",
-    rf"{_END}(?:and|or|&) (?:less|fewer|under|below|younger|lower|earlier)": "<= {}",
+    rf"{_END}(?:\+|{_UPWARDS})": ">= {}",
+    rf"{_END}{_DOWNWARDS}": "<= {}",
 }
-_LIKE_A_BAND = re.compile(rf"\0 ?[a-z]* ?{_TO} ?\0 ?[a-z]+|\0 ?[a-z]+\+|\0\+ ?[a-z]+")
+_LIKE_A_BAND = re.compile(
+    rf"\0 ?[a-z]* ?{_TO} ?\0 ?[a-z]+|\0 ?[a-z]+\+|\0\+ ?[a-z]+"
+    rf"|(?:[<>]=?|[≤≥]|{'|'.join(_WORDS.values())}) ?-?\0 ?[a-z]+|\0 ?[a-z]+ (?:{_UPWARDS}|{_DOWNWARDS})"
+)
 
 
 @dataclass(frozen=True)

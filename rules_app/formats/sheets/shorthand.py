@@ -1,7 +1,7 @@
 """Spells out what a plain table leaves to its reader, and asks where that could be taken in two ways."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,8 +22,26 @@ _LEGEND = re.compile(
     re.IGNORECASE,
 )
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum):?", re.IGNORECASE)
-_LOW = re.compile(r"(?<![^\W_])(min(?:imum)?\.?|from)(?![^\W_])(?!\))", re.IGNORECASE)
-_HIGH = re.compile(r"(?<![^\W_])(max(?:imum)?\.?|(?:up )?to)(?![^\W_])", re.IGNORECASE)
+# A word of a header ends at a capital too, as in `minAge`.
+_HUMP = "(?-i:(?<=[a-z])(?=[A-Z]))"
+_START, _STOP = rf"(?:(?<![^\W_])|{_HUMP})", rf"(?:(?![^\W_])|{_HUMP})"
+_LOW = re.compile(rf"{_START}(min(?:imum)?\.?|from){_STOP}(?!\))", re.IGNORECASE)
+_HIGH = re.compile(rf"{_START}(max(?:imum)?\.?|(?:up )?to){_STOP}", re.IGNORECASE)
+_WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d_]+")
+_NO_END = re.compile(
+    r"no (?:limit|max(?:imum)?|min(?:imum)?)|unlimited|none|∞|(?:and|or) (?:more|over|above|up)",
+    re.IGNORECASE,
+)
+
+
+def _name_of(header: str, end: re.Pattern[str] | None = None) -> str:
+    """A header without its word for an end, such as `Min`."""
+    end = end or (_LOW if _LOW.search(header) else _HIGH)
+    return " ".join(end.sub("", header, 1).split()).strip("_ ")
+
+
+def _currencies(cells: Iterable[str]) -> set[str]:
+    return {found[0].strip() for cell in cells for found in CURRENCY.finditer(cell)}
 
 
 @dataclass
@@ -60,6 +78,8 @@ class Shorthand:
             self._wildcards(column, spec)
             if spec is None or spec.is_ordered:
                 self._bands(column, is_declared=spec is not None)
+            if spec is None:
+                self._bare_ends(column)
         joined = self._join_ends([column for column, spec in inputs.items() if spec is None])
         if not self.report.questions:
             self._check_repeats(list(inputs), outputs)
@@ -143,7 +163,8 @@ class Shorthand:
             return
         units = {unit for reading in readings.values() for unit in reading.units}
         place, shown = self.sheet.where(first, column), engine.quote(cells[first])
-        if all(reading.test for reading in readings.values()) and len(units) <= (not is_declared):
+        has_one_unit = len(units) <= (not is_declared) and len(_currencies(cells.values())) <= 1
+        if all(reading.test for reading in readings.values()) and has_one_unit:
             for number, reading in readings.items():
                 self.rows[number][column] = reading.test
             self.report.notes.append(
@@ -154,6 +175,27 @@ class Shorthand:
             cause = f"{odd} is not a plain number or range" if odd else "its column has several units"
             doubt = f"{shown} looks like a range, but {cause}; write each like `10-20`, `> 20` or `[10..20)`"
             self._ask(place, cells[first], doubt, "the column holds text, and each cell matches only itself")
+
+    def _bare_ends(self, column: int) -> None:
+        """Under a header such as `Max weight`, reads `5 kg` as 5, and `No limit` as an empty cell."""
+        header, cells = self.headers[column], self._cells(column)
+        found = _LOW.search(header) or _HIGH.search(header)
+        # `Ship to` and `From zone` may be no limits at all.
+        if not found or found[1].lower() in ("from", "to") or self._answer(header) == AS_WRITTEN:
+            return
+        ends = {n: read_band(cell).test for n, cell in cells.items() if not _NO_END.fullmatch(cell)}
+        if not ends or not all(end or _WITH_UNIT.fullmatch(cells[n]) for n, end in ends.items()):
+            return
+        name = _name_of(header).lower()
+        pair = (n for n, other in self.headers.items() if _name_of(other).lower() == name)
+        both = [cell for n in pair for cell in self._cells(n).values()]
+        units = {unit for cell in both for unit in read_band(cell).units}
+        if all(ends.values()) and len(units) <= 1 and len(_currencies(both)) <= 1:
+            for number in cells:
+                self.rows[number][column] = ends.get(number, "-")
+        else:
+            doubt = f"the limits under {engine.quote(header)} are not in one known unit; write plain numbers"
+            self._ask(self.sheet.where(self.top, column), header, doubt, "each cell matches only itself")
 
     def _join_ends(self, columns: list[int]) -> list[int]:
         """Joins two columns that test one input: `Min age` and `Max age`, or two with the same header."""
@@ -191,9 +233,7 @@ class Shorthand:
         start = _LOW.search(first)
         if not (start and _HIGH.search(second) and self._are_ends(low) and self._are_ends(high)):
             return ""
-        name, other = (
-            " ".join(end.sub("", h, 1).split()).strip("_ ") for end, h in ((_LOW, first), (_HIGH, second))
-        )
+        name, other = _name_of(first, _LOW), _name_of(second, _HIGH)
         if other and name.lower() != other.lower():
             return ""
         name = name or self.sheet.rows.get(self.top - 1, {}).get(low, "value")
