@@ -95,9 +95,7 @@ def _advise(request: Request, advice: Advice) -> bool:
         pending = Advice.objects.filter(pk=advice.pk, state=Advice.State.PENDING)
         pending.update(state=Advice.State.READY, knew=advice.knew)
         return True
-    advice.answer, advice.explanation = vote([(example.answer, match.distance) for example, match in found])
-    if found and all(example.action != masked.action for example, _ in found):
-        advice.answer, advice.explanation = "", _OTHER_ACTIONS
+    advice.answer, advice.explanation = _vote_on(masked.action, found)
     try:
         ask = Asker.of(adviser)
         advice.report = steps.reason(context, ask)
@@ -157,6 +155,17 @@ def _store(advice: Advice, found: Found, lessons: list[Lesson]) -> bool:
         for example, match in found
     )
     return True
+
+
+def _vote_on(action: str, found: Found) -> tuple[str, str]:
+    """The vote of those precedents that were for the same action."""
+    ballots = [(example.answer, match.distance) for example, match in found if example.action == action]
+    if len(ballots) == len(found):
+        return vote(ballots)
+    if not ballots:
+        return "", _OTHER_ACTIONS
+    answer, explanation = vote(ballots)
+    return answer, f"Only requests for this action count. {explanation}"
 
 
 def vote(ballots: Sequence[tuple[str, float]]) -> tuple[str, str]:

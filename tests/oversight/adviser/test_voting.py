@@ -25,7 +25,7 @@ def test_another_agents_examples_are_never_precedents(agent):
     assert not advice_on(hold(agent)).precedents.exists()
 
 
-def test_verdicts_on_other_actions_alone_recommend_nothing(agent):
+def test_verdicts_on_other_actions_have_no_vote(agent):
     document = claims()
     document["actions"]["ACT_GIVE"] = document["actions"]["ACT_PAY"] | {"tool": "give"}
     gifts = {"id": "R3", "when": {"category": "gifts"}, "action": "ACT_GIVE", "approval": True}
@@ -35,6 +35,10 @@ def test_verdicts_on_other_actions_alone_recommend_nothing(agent):
     advice = advice_on(hold(agent, category="gifts"))
     assert (advice.answer, "other actions" in advice.explanation) == ("", True)
     assert advice_on(hold(agent)).answer == "approve"
+    for amount in (11, 12, 13, 14, 910, 920, 930):
+        decide(hold(agent, amount), "approve" if amount < 100 else "reject")
+    decide(hold(agent, 900, category="gifts"), "reject")
+    assert advice_on(hold(agent, 12, category="gifts")).answer == "reject"
 
 
 def test_the_fragment_polls_and_then_says_that_it_is_a_vote(agent, browser_of_boss):
