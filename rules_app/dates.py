@@ -38,7 +38,7 @@ def usual_orders(separator: str) -> list[str]:
 def full_year(year: int) -> int:
     """Expands a recent year of two digits, and converts one of the Buddhist era, which Thai phones use."""
     if year < 100:
-        year += 2000 if year < 60 else 2500
+        year += 2000 if year < 50 else 2500
     return year - _BUDDHIST_ERA if year > 2500 else year
 
 

@@ -263,6 +263,7 @@ def test_i_need_not_have_written_but_must_say_so_if_the_author_may_be_me(names, 
 def test_a_buddhist_year_is_read_in_json_too_and_a_persian_one_is_named():
     leap_day = item(messages=[{"author": "A", "text": "Hi", "at": "2567-02-29T10:00:00"}])
     assert times(leap_day, name="a.json") == times("29/2/2567, 10:00 - A: Hi") == ["2024-02-29T10:00"]
+    assert times("29/2/59, 10:00 - A: Hi") == ["2016-02-29T10:00"]
     with pytest.raises(InvalidValue, match="Persian or Islamic calendar"):
         read("1404/12/29, 10:00 - A: Hi")
 
