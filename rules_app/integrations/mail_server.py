@@ -66,6 +66,8 @@ def why_unsent(error: Exception) -> str:
             return "the server does not offer STARTTLS. Check EMAIL_PORT and EMAIL_USE_TLS"
         case smtplib.SMTPNotSupportedError() if "AUTH" in str(error):
             return "the server offers no login. Most offer one only with EMAIL_USE_TLS or EMAIL_USE_SSL"
+        case smtplib.SMTPResponseException(smtp_code=-1):
+            return "what answered is not a mail server. Check EMAIL_HOST and EMAIL_PORT"
         case smtplib.SMTPResponseException(smtp_code=530):
             return "the server wants TLS or a login first (530). Check EMAIL_USE_TLS and EMAIL_HOST_USER"
         case smtplib.SMTPSenderRefused(smtp_code=code):

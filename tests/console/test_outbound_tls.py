@@ -5,6 +5,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+import threading
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
@@ -158,3 +159,17 @@ def test_the_email_test_logs_in_only_where_that_is_safe_and_says_how_it_went(
     assert said in page and "hush" not in page
     assert bool(mailbox.logins) == password_is_sent
     assert mailbox.received == ["ann@example.com"] * ("arrives" in said)
+
+
+def test_another_kind_of_server_on_the_mail_port_is_named(db, settings):
+    def answer():
+        with server.accept()[0] as peer:
+            peer.sendall(b"* OK IMAP is ready\r\n")
+
+    root = signed_in(person("root", is_superuser=True))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = server.getsockname()
+        threading.Thread(target=answer, daemon=True).start()
+        page = words(root.post("/status/email/", {"to": "ann@example.com"}, follow=True))
+    assert "what answered is not a mail server" in page
