@@ -42,8 +42,10 @@ def test_only_whoever_started_a_run_confirms_its_actions(boss, desk, model, shop
     held = words(boss.get(page))
     assert held.index("Yes, go ahead") < held.index("Tidy <b>up</b>")
     assert "Shred Note id plans" in held and "note_id" not in held.partition("Tidy")[0]
+    assert [f'href="{page}"' in client.get("/inbox/").text for client in (boss, other)] == [True, False]
     boss.post(answer, {"answer": "yes"})
     run_jobs()
+    assert page not in boss.get("/inbox/").text
     shown = words(boss.get(page))
     assert all(
         text in shown
