@@ -168,6 +168,7 @@ def main() -> int:
         for work in options.work or WORK:
             set_up, size, target = WORK[work]
             calls = [set_up(Caller(f"{work}-{count}"), count) for count in (size, 10 * size)]
+            gc.freeze()  # As the server does once it has loaded.
             rounds = [[measure(call) for call in calls] for _ in range(options.rounds)]
             (small, few), (large, many) = map(min, zip(*rounds, strict=True))
             times = f"{1000 * small:,.0f} / {1000 * large:,.0f} | {large / small:.1f}×"
