@@ -13,6 +13,7 @@ from .columns import Column
 
 AnyRow = engine.Rule | engine.ValueRow[Any]
 _MOST_COLUMNS = 6
+_MOST_HEADING_LETTERS = 90
 
 
 @dataclass
@@ -95,7 +96,8 @@ class Grid:
     def fit_to_page(self) -> None:
         """If too many fields are tested to stand side by side, list each row's conditions in one column."""
         tested = [column for column in self.columns if column.kind == "when"]
-        if sum(not column.elsewhere for column in tested) <= _MOST_COLUMNS:
+        titles = [column.title for column in tested if not column.elsewhere]
+        if len(titles) <= _MOST_COLUMNS and sum(map(len, titles)) <= _MOST_HEADING_LETTERS:
             return
         start, listed = self.columns.index(tested[0]), Column("conditions", "Conditions", "conditions")
         span = slice(start, start + len(tested))

@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable
 
+from ..compile.display import readable
 from ..compile.rules import Instruction, Rule
+from ..compile.templates import labelled_placeholders
 from ..parse.values import comparable
 from .phrases import action_title, shorten, show
 
@@ -40,7 +42,9 @@ def only_replies(instruction: Instruction) -> bool:
 def does(instruction: Instruction, *, past: bool = False) -> str:
     """A phrase such as "runs “Refund an order” after confirmation"."""
     name, constants = instruction.action.name, dict(instruction.constants)
-    words = f" “{shorten(constants.pop('content'))}”" if stops(instruction) and instruction.content else ""
+    words = ""
+    if stops(instruction) and instruction.content:
+        words = f" “{shorten(labelled_placeholders(constants.pop('content'), readable))}”"
     values = shorten(", ".join(f"{key} {show(value)}" for key, value in constants.items()))
     phrase = _VERBS.get(name, ("runs", "ran"))[past] + {
         "ACT_REFUSE": words and f" with{words}",

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..compile.scoring import ScoreRow
-from ..parse.cell_text import format_cell
 from ..parse.plain import dump_json
 from ..rulebook import Rulebook
 from .changes import Change
+from .phrases import case_of, when
 
 _LIMITS = {
     "threshold": "threshold",
@@ -32,7 +32,7 @@ def _rows(old: Rulebook, new: Rulebook) -> Iterator[Change]:
     before, after = _only_in(old, new), _only_in(new, old)
     for name in before | after:
         was, now = before.get(name), after.get(name)
-        words = f"it gave {_gives(was)}; now it gives {_gives(now)}"
+        words = f"it gave {_gives(was, old)}; now it gives {_gives(now, new)}"
         sides = (row and row.to_data() for row in (was, now))
         yield _change(f"scoring row {name}", words, _may_raise(was, now), "row", *sides)
 
@@ -52,11 +52,11 @@ def _effect(row: ScoreRow) -> str:
     return dump_json([row.to_data().get("when"), row.spec.points], sort_keys=True)
 
 
-def _gives(row: ScoreRow | None) -> str:
+def _gives(row: ScoreRow | None, rulebook: Rulebook) -> str:
     if row is None:
         return "nothing"
-    when = " and ".join(f"{name} is {format_cell(cell)}" for name, cell in row.cells.items())
-    return f"{row.spec.points:+} {f'where {when}' if when else 'to every item'}"
+    case = when(case_of(row.cells, rulebook.catalog)) if row.cells else "to every item"
+    return f"{row.spec.points:+} {case}"
 
 
 def _may_raise(was: ScoreRow | None, now: ScoreRow | None) -> bool:

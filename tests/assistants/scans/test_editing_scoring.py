@@ -92,7 +92,7 @@ def test_a_signal_in_use_is_renamed_in_its_rows_and_cannot_be_deleted(draft, aut
 def test_the_review_shows_a_changed_row_in_words_and_in_the_grid(client, draft):
     edit(client, draft, "set", "S1", column="points", text="12")
     page = words(client.get(draft.url("review")))
-    assert "Loosens scoring row S1: it gave +10 where unread is > 0; now it gives +12" in page
+    assert "Loosens The scoring row S1: it gave +10 when Unread messages is over 0; now it gives +12" in page
     assert "+10 +12" in page
     assert "Muted" not in page
 

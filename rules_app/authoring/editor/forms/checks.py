@@ -15,10 +15,9 @@ from .base import REQUIREMENTS, Checkboxes, EntryForm, Text
 
 class CellField(Text):
     def __init__(self, name: str, spec: engine.FieldSpec) -> None:
-        offered = field_column(name, spec, ()).suggestions_json
-        super().__init__(
-            name, attrs={"placeholder": "anything", "autocomplete": "off", "data-suggestions": offered}
-        )
+        column = field_column(name, spec, ())
+        offered = {"autocomplete": "off", "data-suggestions": column.suggestions_json}
+        super().__init__(column.title, attrs={"placeholder": "anything", **offered})
         self.spec = spec
 
     def clean(self, value: Any) -> engine.Cell | None:
