@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from more_itertools import chunked, flatten
 
+from audit_app.models import Event
 from audit_app.recording.masks import Mask
 from rules_app.models import Request
 from rules_app.models.encryption import decrypt
@@ -64,10 +65,14 @@ def keep_what_occurs(request: Request, case: Case, stored: list[Any], data: obje
 
 
 def _given_meanwhile(request: Request, mask: Mask) -> Iterator[Any]:
-    """The values of other conversations' actions since this one's last request. Its events may have them."""
+    """The values of other conversations' actions that were granted or reported since this one's last request.
+
+    Its events may have them.
+    """
     last = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
+    later = Event.objects.filter(request_id=OuterRef("pk"), at__gte=last.values("created_at")[:1])
     for owner in mask.elsewhere:
-        since = granted_to(request.agent_id, owner).filter(granted_at__gte=last.values("created_at")[:1])
+        since = granted_to(request.agent_id, owner).filter(Exists(later))
         others = since.exclude(conversation=request.conversation_id)
         for encrypted in others.values_list("encrypted", flat=True)[:LATEST_ACTIONS]:
             yield from _values_in(encrypted)

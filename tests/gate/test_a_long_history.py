@@ -110,6 +110,19 @@ def test_a_value_given_in_another_conversation_meanwhile_is_masked_in_this_one(g
     assert PAYEES[4] not in events(first["request_id"])[0].content
 
 
+def test_a_value_that_another_conversation_reports_late_is_masked_in_this_one(gate):
+    slow = gate.decide("pay", {"amount": 1}, conversation="slow")
+    for payee in PAYEES[:4]:
+        act(gate, payee=payee, amount=1)
+    first = act(gate, chat="long", amount=1, note=f"next is {PAYEES[4]}")
+    gate.report(slow, result={"payee": PAYEES[4]})
+    for payee in PAYEES[5:8]:
+        act(gate, payee=payee, amount=1)
+    assert PAYEES[4] in events(first["request_id"])[0].content
+    act(gate, chat="long")
+    assert PAYEES[4] not in events(first["request_id"])[0].content
+
+
 def test_a_replay_reads_the_actions_that_the_event_refers_to(gate, desk):
     *_, last = [act(gate, payee=payee) for payee in PAYEES[:6]]
     act(gate)
