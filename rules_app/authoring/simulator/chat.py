@@ -83,6 +83,10 @@ class Exchange:
         return labels_in(self.rulebook)
 
     @property
+    def understanding(self) -> language.Understanding | None:
+        return self.turn.interpretation.understanding if self.turn.interpretation else None
+
+    @property
     def evidence(self) -> list[tuple[str, str, str | None]]:
         """Each value that was understood: its label, its text, and the words that it was taken from."""
         interpretation = self.turn.interpretation
@@ -97,8 +101,7 @@ class Exchange:
 
     @property
     def dropped(self) -> list[tuple[str, str]]:
-        interpretation = self.turn.interpretation
-        return list(interpretation.understanding.dropped.items()) if interpretation else []
+        return list(self.understanding.dropped.items()) if self.understanding else []
 
 
 def say(

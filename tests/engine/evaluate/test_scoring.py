@@ -116,13 +116,13 @@ def test_renames_reach_the_cells():
     [
         (
             lambda d: d["scoring"][0].update(points=11),
-            "it gave +10 where unread is > 0; now it gives +11",
+            "it gave +10 when Unread is over 0; now it gives +11",
             True,
         ),
         (lambda d: d["scoring"][0].update(points=9), "now it gives +9", False),
-        (lambda d: d["scoring"][0]["when"].update(muted=False), "and muted is false", False),
-        (lambda d: d["scoring"][1]["when"].pop("tier"), "now it gives +5 where busy is true", True),
-        (lambda d: d["scoring"][2]["when"].update(tier="gold"), "now it gives -3 where tier is gold", True),
+        (lambda d: d["scoring"][0]["when"].update(muted=False), "and Muted is no", False),
+        (lambda d: d["scoring"][1]["when"].pop("tier"), "now it gives +5 when Busy is yes", True),
+        (lambda d: d["scoring"][2]["when"].update(tier="gold"), "now it gives -3 when Tier is gold", True),
         (lambda d: d["scoring"].pop(2), "now it gives nothing", True),
         (lambda d: d["scoring"][3].pop("disabled"), "+100 to every item", True),
         (lambda d: d["scoring"].insert(0, d["scoring"][0] | {"id": "S9"}), "S9: it gave nothing", True),
