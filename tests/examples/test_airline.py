@@ -40,6 +40,14 @@ def test_generated_calls_agree_with_the_policy_in_plain_python():
     assert all(seen[intent, outcome] >= 15 for intent in WRITES for outcome in ("hold", "reply")), seen
 
 
+def test_a_passenger_with_a_blank_name_is_asked_for_again():
+    line = load(AIRLINE.rulebook).document["scenarios"][0]["given"]
+    passengers = [{"first_name": "Ida", "last_name": " ", "dob": "1984-06-02"}]
+    entities = {"reservation_id": "IDA001", "passengers": passengers}
+    decision = decide(line | {"intent": "update_reservation_passengers", "entities": entities})
+    assert (decision.outcome, decision.missing) == ("ask", ["passengers"])
+
+
 def test_the_menus_open_over_three_quarters_of_the_expressions():
     catalog = load(AIRLINE.rulebook).catalog
     written = [name for name, one in catalog.expressions.items() if not engine.recipe_of(catalog, one.source)]

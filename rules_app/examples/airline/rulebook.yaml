@@ -1006,9 +1006,6 @@ scenarios:
   - name: A passenger is not added
     given: {<<: *cancelling, intent: update_reservation_passengers, entities: {reservation_id: IDA001, passengers: [*traveller, *traveller]}}
     expect: {rule: R07}
-  - name: A passenger with a blank name is asked for again
-    given: {<<: *cancelling, intent: update_reservation_passengers, entities: {reservation_id: IDA001, passengers: [{<<: *traveller, last_name: " "}]}}
-    expect: {outcome: ask, missing: [passengers]}
 
   - name: A booking pays for the fare, the insurance and a fourth bag
     given: &booking

@@ -92,7 +92,7 @@ let unsaved = resume() || "refused" in form.dataset;
 form.addEventListener("input", () => (unsaved = true));
 // The last choice in a menu may not have reached its expression yet.
 form.addEventListener("submit", async (event) => {
-  const busy = menus.filter((one) => one.pending);
+  const busy = menus.filter((one) => one.isWriting);
   if (!busy.length) return;
   event.preventDefault();
   event.stopPropagation();

@@ -27,6 +27,11 @@ export class Menus {
     return this.panel.querySelector('[data-part="kind"]');
   }
 
+  // Whether the answer that is awaited may rewrite the expression. For one that is typed, it only reads it back.
+  get isWriting() {
+    return Boolean(this.pending && this.isChanged && this.kind?.value !== "cel");
+  }
+
   // A new choice drops the choices that depended on it.
   changed(control) {
     const isMenu = control.tagName === "SELECT";

@@ -105,7 +105,8 @@ def test_a_run_searches_is_held_at_the_order_button_is_confirmed_and_orders_once
     assert words(viewer.get(timeline)) == "In the browser Before this request After this request"
     filled_in = shots.get(request_id=run["steps"][3]["actions"][1]["request_id"])
     assert reverse("screenshot", args=["desk", filled_in.pk]) in viewer.get(timeline).text
-    assert "As the step began After action 1, Type After action 2, Click" in words(page)
+    captions = "As the step began After action 1, Type text After action 2, Click"
+    assert captions in words(page)
 
     remove_requests(agent=desk, ids=[after.request_id], actor="operator", summary="Erased")
     assert (shots.all().count(), Browser.objects.count(), viewer.get(address).status_code) == (0, 0, 404)
