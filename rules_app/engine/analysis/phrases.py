@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..compile.actions import Action
 from ..compile.catalog import Catalog
-from ..compile.conditions import cell_words, condition_words
+from ..compile.conditions import cell_words, condition_words, joined
 from ..compile.display import readable
 from ..compile.rules import Rule
 from ..compile.value_tables import ValueRow
@@ -38,7 +38,7 @@ def case_of(cells: Mapping[str, Cell], *catalogs: Catalog) -> list[Condition]:
 def when(case: Iterable[Condition]) -> str:
     """A case as the end of a sentence, such as "when Status is delivered and Total is over 500"."""
     texts = [condition.text for condition in case]
-    return f"when {_joined(texts, 'and')}" if texts else "in every case"
+    return f"when {joined(texts)}" if texts else "in every case"
 
 
 def with_case(headline: str, case: list[Condition], *details: str, lead: str = "This happens") -> str:
@@ -50,7 +50,7 @@ def listing(items: Iterable[str], joiner: str = "and") -> str:
     words = list(items)
     if len(words) > _MAX_LISTED + 1:
         words[_MAX_LISTED:] = [f"{len(words) - _MAX_LISTED:,} more"]
-    return _joined(words, joiner)
+    return joined(words, joiner)
 
 
 def title(rule: Rule | ValueRow[Any]) -> str:
@@ -85,7 +85,3 @@ def show(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return show_value(value) or "“”"
-
-
-def _joined(words: list[str], joiner: str) -> str:
-    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)

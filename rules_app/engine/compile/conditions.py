@@ -1,5 +1,6 @@
 """A cell as a phrase, in the one wording that findings, diffs and the rules as text share."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from ..parse.cells import Cell, Range
@@ -25,12 +26,11 @@ def cell_words(catalog: Catalog, name: str, cell: Cell, most: int | None = None)
     terms = [_term(catalog, name, term) for term in cell.terms if term is not None or not cell.negated]
     if most is not None and len(terms) > most + 1:
         terms[most:] = [f"{len(terms) - most:,} more"]
-    *first, last = terms
     if not cell.negated:
-        return f"is {', '.join(first)} or {last}" if first else f"is {last}"
+        return f"is {joined(terms, 'or')}"
     # A negated cell does not match null, which "is not" alone would suggest.
     verb = "is given, and is" if name in catalog.fields and catalog.fields[name].optional else "is"
-    return f"{verb} neither {', '.join(first)} nor {last}" if first else f"{verb} not {last}"
+    return f"{verb} {'neither' if len(terms) > 1 else 'not'} {joined(terms, 'nor')}"
 
 
 def value_words(catalog: Catalog, name: str, value: Any) -> str:
@@ -57,3 +57,9 @@ def _term(catalog: Catalog, name: str, term: Any) -> str:
     low = "" if term.low is None else ends[term.low_closed].format(show_value(term.low))
     high = "" if term.high is None else ends[2 + term.high_closed].format(show_value(term.high))
     return " but ".join(filter(None, [low, high]))
+
+
+def joined(parts: Iterable[str], joiner: str = "and") -> str:
+    """Parts as an English list, such as "a, b and c"."""
+    *first, last = [*parts] or [""]
+    return f"{', '.join(first)} {joiner} {last}" if first else last

@@ -1,13 +1,13 @@
 """The rules read back as plain sentences, for one intent at a time."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..compile.catalog import Catalog
 from ..compile.citations import Citer, prechecks_of
-from ..compile.conditions import cell_words, value_words
+from ..compile.conditions import cell_words, joined, value_words
 from ..compile.rules import Instruction, Rule
 from ..compile.templates import labelled_placeholders
 from ..parse.cells import Cell
@@ -235,7 +235,7 @@ def _does(catalog: Catalog, instruction: Instruction) -> str:
     ]
     if action.built_in:
         words = (
-            f"{_REPLIES[action.name]} {_joined(given)}"
+            f"{_REPLIES[action.name]} {joined(given)}"
             if action.name == "ACT_RETURN"
             else _REPLIES[action.name]
         )
@@ -243,7 +243,7 @@ def _does(catalog: Catalog, instruction: Instruction) -> str:
         words = f"run “{catalog.action_label(action.name)}”"
         if action.steps:
             words += f" ({', then '.join(f'“{catalog.action_label(step.name)}”' for step in action.steps)})"
-        words += f" with {_joined(given)}" * bool(given)
+        words += f" with {joined(given)}" * bool(given)
         waits = " and then ".join(_WAITS[name] for name in instruction.demands)
         words += f", once {waits}" if waits else " at once, with no confirmation" * action.effect
     words = words.strip() + (f", set the stage to “{instruction.stage}”" if instruction.stage else "")
@@ -264,8 +264,3 @@ def _said(catalog: Catalog, message: str) -> str:
     """A message in quotes, as the end of a sentence."""
     text = labelled_placeholders(in_language(message, "en")[1], catalog.label_of).strip()
     return f"“{text}”" if text.endswith((*".!?。！？",)) else f"“{text}”."
-
-
-def _joined(parts: Iterable[str]) -> str:
-    *first, last = [*parts] or [""]
-    return f"{', '.join(first)} and {last}" if first else last
