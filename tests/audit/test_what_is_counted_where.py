@@ -1,11 +1,11 @@
 """Requests whose status alone would put them under the wrong heading."""
 
 from decimal import Decimal
+from importlib import import_module
 from uuid import UUID
 
 import pytest
 from django.apps import apps
-from django.db.migrations.loader import MigrationLoader
 
 from audit_app.incidents.services import add_requests, open_incident
 from audit_app.models import RequestSummary
@@ -19,14 +19,11 @@ from tests.audit.lists import exported, ids_of, listed
 from tests.audit.sealing.trails import findings
 from tests.audit.test_dashboard import assert_figures_equal_their_lists, dashboard
 
+upgrade = import_module("audit_app.migrations.0004_requests_to_index_again")
+
 
 def report_anyway(gate, answer, status="succeeded"):
     assert gate.send(f"requests/{answer['request_id']}/executions", {"status": status}).status_code == 409
-
-
-def migrate(ending):
-    (found,) = [one for key, one in MigrationLoader(None).disk_migrations.items() if key[1].endswith(ending)]
-    found.operations[-1].code(apps, None)
 
 
 def expired(gate):
@@ -119,7 +116,7 @@ def test_an_index_from_before_these_were_told_apart_comes_out_right(gate, desk, 
         row.save(), recount.add(row)
     recount.save()
 
-    migrate("index_again")
+    upgrade.raise_flags(apps, None)
     assert findings() == []
     board = dashboard(viewer).context["board"]
     assert (board.paused().requests, board.reported_done().requests) == (1, 1)
@@ -149,5 +146,5 @@ def test_amounts_in_different_currencies_are_summed_apart(shop_server, viewer):
 
     assert sums() == {"total (EUR)": 20, "total (JPY)": 20}
     RequestSummary.objects.update(currency="")
-    migrate("currencies")
+    upgrade.fill_currencies(apps, None)
     assert (sums(), findings()) == ({"total (EUR)": 20, "total (JPY)": 20}, [])

@@ -1,6 +1,7 @@
 """The index tells more kinds of request apart. A row that changes is made stale, to be counted again."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -34,6 +35,23 @@ def raise_flags(apps: Any, editor: Any) -> None:
                     rows.filter(pk=request_id).update(flags=F("flags").bitor(flags), stale=True)
 
 
+def fill_currencies(apps: Any, editor: Any) -> None:
+    """Sums are kept apart by currency, so the rows that have amounts are given theirs."""
+    rows, events = (apps.get_model("audit_app", name).objects for name in ("RequestSummary", "Event"))
+    found = events.filter(kind="decision", content__icontains="currency").values_list("request_id", "content")
+    for request_id, content in found.iterator():
+        # An event that was tampered with must not stop the upgrade. Verifying names it.
+        with suppress(ValueError, TypeError, AttributeError):
+            decision, values = json.loads(content), dict[str, Any]()
+            for part in ("facts", "shown", "params"):
+                values |= decision.get(part) or {}
+            named = {
+                one for name, one in values.items() if "currency" in name.lower() and isinstance(one, str)
+            }
+            currency = re.sub("\x00", "\ufffd", "/".join(sorted({one.strip().upper() for one in named})))
+            rows.filter(pk=request_id).exclude(amounts="").update(currency=currency)
+
+
 class Migration(migrations.Migration):
-    dependencies = [("audit_app", "0002_the_record_is_append_only")]
-    operations = [migrations.RunPython(raise_flags, migrations.RunPython.noop)]
+    dependencies = [("audit_app", "0003_more_tables")]
+    operations = [migrations.RunPython(raise_flags), migrations.RunPython(fill_currencies)]

@@ -3,23 +3,14 @@
 Only comparisons stored when they ended. The others' `ended_at` stays null.
 """
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from django.db import migrations, models
 from django.db.models import Count, F, Q
-from django.utils import timezone
 
-STATUSES = [(name, name.title()) for name in ("waiting", "running", "done", "failed", "cancelled")]
-COLUMNS: dict[str, Callable[[], Any]] = {
-    "status": lambda: models.CharField(max_length=20, choices=STATUSES, default="running"),
-    "done": lambda: models.PositiveBigIntegerField(default=0),
-    "total": lambda: models.PositiveBigIntegerField(null=True),
-    "started_by": models.TextField,
-    "started_at": lambda: models.DateTimeField(default=timezone.now),
-    "ended_at": lambda: models.DateTimeField(null=True),
-    "note": lambda: models.TextField(blank=True),
-}
+progress = import_module("rules_app.migrations.0005_more_tables").progress
+
 RENAMED = {
     "backtest": {"stopped": "note"},
     "evaluation": {"created_by": "started_by", "created_at": "started_at", "stopped": "note"},
@@ -84,14 +75,14 @@ def translate(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("rules_app", "0010_plainer_names")]
+    dependencies = [("rules_app", "0005_more_tables")]
 
     operations = [
         migrations.RemoveIndex("scan", "scans_by_time"),
         *(migrations.RenameField(model, *names) for model in RENAMED for names in RENAMED[model].items()),
-        *(migrations.AddField(model, name, COLUMNS[name]()) for model in ADDED for name in ADDED[model]),
+        *(migrations.AddField(model, name, progress()[name]) for model in ADDED for name in ADDED[model]),
         *(
-            migrations.AlterField(model, name, COLUMNS[name]())
+            migrations.AlterField(model, name, progress()[name])
             for model in ALTERED
             for name in ALTERED[model]
         ),

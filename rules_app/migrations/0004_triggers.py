@@ -1,6 +1,26 @@
+"""A published version's note can lose a mention, and a grant looks for another version as for a pause."""
+
+from importlib import import_module
 from typing import Any
 
 from django.db import migrations
+
+from audit_app.guards import Guard, replace_guard
+
+released = import_module("rules_app.migrations.0002_published_versions_are_immutable")
+VERSIONS, MESSAGE = released.VERSIONS, released.MESSAGE
+
+FIXED = "id agent_id number status base_id revision created_by created_at published_by published_at digest"
+LOSES_A_MENTION = " AND ".join(
+    [
+        "NEW.note LIKE '%[erased]%'",
+        *(f"COALESCE(NEW.{c} = OLD.{c}, NEW.{c} IS NULL AND OLD.{c} IS NULL)" for c in FIXED.split()),
+    ]
+)
+CHANGES = f"OLD.status = 'published' OR {released.REPLACES_VERSION}"
+
+# A later migration that rebuilds the table of versions installs this in place of the released one.
+ON_UPDATE = Guard(VERSIONS, "UPDATE", MESSAGE, f"({CHANGES}) AND NOT ({LOSES_A_MENTION})")
 
 # A statement sees the rows that had committed when it began. One in a function looks again, after the lock.
 # Whoever changes which version decides takes that lock too, and so waits for the grants that have looked.
@@ -44,6 +64,9 @@ def create(apps: Any, editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("rules_app", "0007_one_key_for_all_spellings")]
+    dependencies = [("rules_app", "0003_looking_for_pauses")]
 
-    operations = [migrations.RunPython(create)]
+    operations = [
+        replace_guard(Guard(VERSIONS, "UPDATE", MESSAGE, CHANGES), ON_UPDATE),
+        migrations.RunPython(create),
+    ]

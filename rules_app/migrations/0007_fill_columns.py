@@ -1,4 +1,4 @@
-"""Works out each request's history key, and each open request's locks, from the values that it keeps.
+"""Works out each request's history key, each open request's locks, and why each draft was sent back.
 
 It knows the stored shapes by itself, and takes from the product only its hash, cipher, JSON and spelling.
 """
@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db import migrations
-from django.db.models import F
+from django.db.models import F, Max
 
 from audit_app.recording.masks import keyed_hash
 from rules_app.engine import dump_json, folded, parse_json
@@ -29,7 +29,7 @@ def cases_of(requests: Any) -> Iterator[tuple[Any, dict[str, Any]]]:
     while batch := list(requests.filter(**after)[:500]):
         for request in batch:
             with suppress(WrongKey):
-                yield request, decrypt(request.sealed)
+                yield request, decrypt(request.encrypted)
         after = {"pk__gt": batch[-1].pk}
 
 
@@ -69,7 +69,7 @@ def take_locks(apps: Any, editor: Any) -> None:
         if not case["locks"]:
             continue
         case["locks"] = locks_of(request, case)
-        requests.objects.filter(pk=request.pk).update(sealed=encrypt(case))
+        requests.objects.filter(pk=request.pk).update(encrypted=encrypt(case))
         # A sequence keeps its locks between its steps.
         if request.status in HOLDING or case["done"]:
             for name, outlasts in case["locks"].items():
@@ -78,7 +78,15 @@ def take_locks(apps: Any, editor: Any) -> None:
                     locks.objects.create(key=key, field=field, request=request, outlasts_unknown=outlasts)
 
 
-class Migration(migrations.Migration):
-    dependencies = [("rules_app", "0006_locks_across_agents")]
+def mark_reasons(apps: Any, editor: Any) -> None:
+    """The latest reason for sending back each version that is still a draft."""
+    comments = apps.get_model("rules_app", "Comment").objects
+    reasons = comments.filter(version__status="draft", rule="", text__startswith="Sent back: ")
+    latest = reasons.values("version").annotate(last=Max("pk")).values("last")
+    comments.filter(pk__in=latest).update(outstanding=True)
 
-    operations = [migrations.RunPython(fill_history_keys), migrations.RunPython(take_locks)]
+
+class Migration(migrations.Migration):
+    dependencies = [("rules_app", "0006_one_kind_of_progress")]
+
+    operations = [migrations.RunPython(step) for step in (fill_history_keys, take_locks, mark_reasons)]
