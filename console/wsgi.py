@@ -12,9 +12,13 @@ from io import BytesIO
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import close_caches
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections
 
 from .server.connection_pool import ConnectionPool
+from .server.one_core import on_one_core
 from .startup import collect_garbage_less_often
 
 _BOUNDARY = re.compile(r';\s*boundary=(?:"[^"]*"|[^;]*)', re.IGNORECASE)
@@ -30,6 +34,10 @@ def application() -> Callable[..., Any]:
     from rules_app.worker.heartbeat import start_beating
     from rules_app.worker.sweep import sweep_forever
 
+    # The pool looks after its connections, and there is no cache to close.
+    for signal_of_django in (request_started, request_finished):
+        signal_of_django.disconnect(close_old_connections)
+    request_finished.disconnect(close_caches)
     start_dispatching()
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
@@ -37,7 +45,7 @@ def application() -> Callable[..., Any]:
     # Everything loaded by now is permanent. Freezing it keeps garbage collection from scanning it.
     import_module(settings.ROOT_URLCONF)
     gc.freeze()
-    return _normalize_requests(ConnectionPool(handler))
+    return on_one_core(_normalize_requests(ConnectionPool(handler)))
 
 
 def _stop_with_parent() -> None:

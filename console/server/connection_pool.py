@@ -50,11 +50,15 @@ class ConnectionPool:
     def _release(self) -> None:
         connection = connections[DEFAULT_DB_ALIAS]
         del connections[DEFAULT_DB_ALIAS]
-        with self._lock:
-            if self._queue:
-                self._queue.popleft().put(connection)
-            else:
-                self._free.append(connection)
+        try:
+            connection.close_if_unusable_or_obsolete()
+            connection.health_check_done = False  # The database may go away while it is idle.
+        finally:
+            with self._lock:
+                if self._queue:
+                    self._queue.popleft().put(connection)
+                else:
+                    self._free.append(connection)
 
     @contextmanager
     def _released(self) -> Iterator[None]:
@@ -68,8 +72,6 @@ class ConnectionPool:
         finally:
             self._acquire()
             waits.lending.reset(token)
-            # As at the start of a request: the database may have gone away while this connection was idle.
-            connections[DEFAULT_DB_ALIAS].close_if_unusable_or_obsolete()
 
 
 class _Stream:
