@@ -13,7 +13,6 @@ from rules_app.names import name_words, names_an_id
 from ..text import fold, web_addresses, words
 from .arithmetic import Arithmetic
 from .moments import Moments, is_moment
-from .quantities import has_number
 from .sources import Sources
 from .standard_codes import has_code
 from .wording import has_choice, has_flag, invents_no_id, is_retold, is_reworded, is_spelt_out
@@ -89,7 +88,7 @@ class _Search:
         arithmetic = self._arithmetic[unit == "cents"]
         if member.evidence == "derived" and unit != "count":
             return arithmetic.gives_amount(name, value, member.holder, member.shares)
-        if has_number(self.sources.quantities, name, unit, value):
+        if self.sources.has_number(name, unit, value):
             return True
         if member.evidence == "derived":
             return arithmetic.gives_count(value)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from rules_app.engine import InvalidValue, dump_json, parse_json, show_value
@@ -15,7 +15,7 @@ from ..dates import Day, days_in
 from ..numerals import numbers_in
 from ..text import Passage, codes, fold, words
 from .echoes import LONGEST_ERROR, Echoes
-from .quantities import Quantity, quantities_in, quantities_of
+from .quantities import Quantity, has_number, quantities_in, quantities_of
 
 _STEM = 5
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|s)$")
@@ -55,6 +55,7 @@ class Sources:
         self.said = said
         self.place = place
         self._shown = shown
+        self._quantities_in = cache(lambda text: list(quantities_in(text)))
 
     def has(self, phrase: str) -> bool:
         return any(passage.has(phrase) for passage in self._passages)
@@ -75,6 +76,12 @@ class Sources:
         """Whether the word appears in the texts, perhaps with another ending."""
         return _stem(word) in self._stems or self.has(word)
 
+    def has_number(self, name: str, unit: str, value: int | Decimal) -> bool:
+        """Whether a quantity is this value. The latest messages are read first, as it is usually there."""
+        said = (set(self._quantities_in(text)) for text in reversed(self.said))
+        is_said = any(has_number(quantities, name, unit, value) for quantities in said)
+        return is_said or has_number(self.quantities, name, unit, value)
+
     @cached_property
     def texts(self) -> list[str]:
         return [*self.said, *(text for result in self._found for text in _texts_of(result))]
@@ -91,7 +98,7 @@ class Sources:
     @cached_property
     def quantities_said(self) -> list[list[Quantity]]:
         """The quantities in each of the customer's messages."""
-        return [list(quantities_in(text)) for text in self.said]
+        return list(map(self._quantities_in, self.said))
 
     @cached_property
     def quantities(self) -> set[Quantity]:
