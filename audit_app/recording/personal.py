@@ -214,10 +214,10 @@ def _gather(data: object, named: _KeyKind, found: list[str], references: set[str
         for item in data:
             _gather(item, named, found, references)
     elif isinstance(data, str):
-        if named is _KeyKind.NOTHING:
-            found += _in_text(data)
-        elif named is _KeyKind.REFERENCE and _NUMBER.fullmatch(data):
+        if named is _KeyKind.REFERENCE and _NUMBER.fullmatch(data):
             references.add(_digits(data))
+        elif named is _KeyKind.NOTHING or named is _KeyKind.REFERENCE:
+            found += _in_text(data)
         else:
             found += _by_its_name(data, named) or _in_text(data)
     elif named is not _KeyKind.NOTHING and type(data) is int:

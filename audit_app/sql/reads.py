@@ -21,15 +21,21 @@ class _Select(NamedTuple):
     links: list[tuple[int, str, int]]
 
 
-def select(model: type[M], *along: str, lock: bool = False, **equal: Any) -> list[M]:
+def select(model: type[M], *along: str, lock: bool = False, newest: int = 0, **equal: Any) -> list[M]:
     """Like `filter(**equal).select_related(*along)`. List `agent` before a path such as `agent__live`.
 
-    `lock` is `select_for_update(of=["self"], no_key=True)`.
+    A tuple, never empty, matches any of its values. `lock` is `select_for_update(of=["self"], no_key=True)`,
+    and `newest` is `order_by("-created_at")[:newest]`.
     """
     db = database()
-    plan = _select(model, along, tuple(equal), lock, db.vendor)
+    wanted = [() if one is None else one if type(one) is tuple else (one,) for one in equal.values()]
+    ending = f' ORDER BY t0."created_at" DESC LIMIT {newest}' if newest else ""
+    ending += " FOR NO KEY UPDATE OF t0" if lock and db.vendor == "postgresql" else ""
+    plan = _select(model, along, tuple(zip(equal, map(len, wanted), strict=True)), ending)
     params = [
-        field.get_db_prep_value(value, db) for field, value in zip(plan.fields, equal.values(), strict=True)
+        field.get_db_prep_value(value, db)
+        for field, values in zip(plan.fields, wanted, strict=True)
+        for value in values
     ]
     found: list[M] = []
     for values in read(plan.sql, params, db):
@@ -42,7 +48,7 @@ def select(model: type[M], *along: str, lock: bool = False, **equal: Any) -> lis
 
 
 @cache
-def _select(model: Any, along: tuple[str, ...], names: tuple[str, ...], lock: bool, vendor: str) -> _Select:
+def _select(model: Any, along: tuple[str, ...], counts: tuple[tuple[str, int], ...], ending: str) -> _Select:
     chosen, tables, links = [model], f"{model._meta.db_table} t0", []
     for n, path in enumerate(along, 1):
         before, _, name = path.rpartition("__")
@@ -56,10 +62,13 @@ def _select(model: Any, along: tuple[str, ...], names: tuple[str, ...], lock: bo
     for n, joined in enumerate(chosen):
         makers.append(_maker(joined, len(columns)))
         columns += [f't{n}."{field.column}"' for field in joined._meta.concrete_fields]
-    fields = [model._meta.get_field(name) for name in names]
-    where = " AND ".join(f't0."{field.column}" = %s' for field in fields)
-    locking = " FOR NO KEY UPDATE OF t0" if lock and vendor == "postgresql" else ""
-    return _Select(f"SELECT {', '.join(columns)} FROM {tables} WHERE {where}{locking}", fields, makers, links)
+    tests = {
+        model._meta.get_field(name): f"IN ({', '.join(['%s'] * count)})" if count else "IS NULL"
+        for name, count in counts
+    }
+    where = " AND ".join(f't0."{field.column}" {test}' for field, test in tests.items()) or "TRUE"
+    statement = f"SELECT {', '.join(columns)} FROM {tables} WHERE {where}{ending}"
+    return _Select(statement, list(tests), makers, links)
 
 
 def _maker(model: Any, start: int) -> Callable[..., Any]:

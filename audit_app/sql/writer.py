@@ -4,16 +4,14 @@ A thread that finds no commit under way writes at once. Those that arrive meanwh
 them then writes for them all, on its own connection. Each returns only after its rows are committed.
 """
 
-import json
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cache
 from typing import Any, NamedTuple
-from uuid import UUID
 
 from django.db import InterfaceError, OperationalError, transaction
+from pydantic_core import to_json
 
 from .statements import Database, run
 
@@ -200,7 +198,7 @@ def _write_as_one(rows: Rows, unless: Condition, db: Database, *, impatient: boo
     """PostgreSQL gets one statement. Each table's rows are one JSON text, so any number share its plan."""
     kinds = _by_kind(rows)
     texts = [
-        _JSON.encode([dict(zip(kind.columns, row, strict=True)) for row in some])
+        to_json([dict(zip(kind.columns, row, strict=True)) for row in some], inf_nan_mode="strings").decode()
         for kind, some in kinds.items()
     ]
     return bool(run(_as_one(unless.sql, impatient, tuple(kinds)), [*unless.values, *texts], db))
@@ -217,12 +215,3 @@ def _as_one(unless: str, impatient: bool, kinds: Sequence[Insert]) -> str:
         source = f"SELECT {kind.names} FROM allowed, json_populate_recordset(NULL::{kind.table}, %s::json)"
         parts.append(f"w{number} AS ({kind.taking(source)})")
     return f"WITH {', '.join(parts)} SELECT 1 FROM allowed"
-
-
-def _as_text(value: object) -> str:
-    if not isinstance(value, UUID | datetime):
-        raise TypeError(f"the writer cannot store a {type(value).__name__}")
-    return str(value)
-
-
-_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_as_text)

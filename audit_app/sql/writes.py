@@ -15,7 +15,14 @@ from .writer import ALWAYS, NEVER, Condition, Insert, Rows, inserting, write, wr
 Names = tuple[str, ...]
 
 # Both drivers take the values of these fields as they are.
-_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
+_AS_THEY_ARE = (
+    models.CharField,
+    models.TextField,
+    models.IntegerField,
+    models.BooleanField,
+    models.FloatField,
+)
+_AS_POSTGRESQL_TAKES_THEM = (*_AS_THEY_ARE, models.DateTimeField, models.UUIDField)
 
 
 class Prevented(Exception):
@@ -138,8 +145,9 @@ def _update(model: Any, names: Names, still: Names) -> tuple[str, Callable[[Any,
 def _reader(fields: list[Any]) -> Callable[[Any, Database], list[Any]]:
     read = attrgetter(*(field.attname for field in fields))
     stored = [getattr(field, "target_field", field) for field in fields]
+    plain = _AS_POSTGRESQL_TAKES_THEM if database().vendor == "postgresql" else _AS_THEY_ARE
     special = [
-        (at, _adapter(field)) for at, field in enumerate(stored) if not isinstance(field, _AS_THEY_ARE)
+        (at, field.get_db_prep_value) for at, field in enumerate(stored) if not isinstance(field, plain)
     ]
 
     def values_of(row: Any, db: Database) -> list[Any]:
@@ -150,10 +158,3 @@ def _reader(fields: list[Any]) -> Callable[[Any, Database], list[Any]]:
         return values
 
     return values_of
-
-
-def _adapter(field: Any) -> Callable[[Any, Database], Any]:
-    if isinstance(field, models.FloatField):
-        # PostgreSQL gets its rows as JSON, which has no number for infinity.
-        return lambda value, db: repr(float(value)) if db.vendor == "postgresql" else float(value)
-    return field.get_db_prep_value  # type: ignore[no-any-return]

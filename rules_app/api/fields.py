@@ -1,5 +1,6 @@
 """What the API's bodies are made of, and how each part is checked."""
 
+from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -16,12 +17,30 @@ MAX_MESSAGES = 10_000
 class Strict(serializers.Serializer[Any]):
     """Rejects unknown keys, so that a misspelt `dry_run` cannot lead to a real grant."""
 
+    @cached_property
+    def _by_name(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        return dict(self.fields)
+
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
+        """Unlike DRF's own, it passes over the keys that were left out, which most are."""
+        if not isinstance(data, dict):
+            return super().to_internal_value(data)
+        if unknown := data.keys() - self._by_name.keys():
             raise serializers.ValidationError(
-                {"non_field_errors": [engine.unknown("key", unknown[0], self.fields)]}
+                {"non_field_errors": [engine.unknown("key", min(unknown), self._by_name)]}
             )
-        return super().to_internal_value(data)
+        values, errors = {}, {}
+        for name, field in self._by_name.items():
+            try:
+                if name in data or field.required:
+                    values[name] = field.run_validation(data.get(name, serializers.empty))
+                elif field.default is not serializers.empty:
+                    values[name] = field.get_default()
+            except serializers.ValidationError as error:
+                errors[name] = error.detail
+        if errors:
+            raise serializers.ValidationError(errors)
+        return values
 
 
 @extend_schema_field({})

@@ -99,9 +99,8 @@ def _public_values(rulebook: engine.Rulebook) -> frozenset[str]:
 
 def passed_on_to(request: Request) -> Mask:
     """The previous request's mask, whose values are already masked in all earlier events."""
-    earlier = Request.objects.filter(conversation=request.conversation_id).order_by("-created_at")
-    encrypted = earlier.values_list("encrypted", flat=True).first()
-    return Case.from_data(decrypt(encrypted)).mask if encrypted else Mask()
+    earlier = sql.select(Request, conversation=request.conversation_id, newest=1)
+    return Case.of(earlier[0]).mask if earlier else Mask()
 
 
 def said_earlier(request: Request) -> list[str]:
@@ -118,9 +117,8 @@ def given_earlier(
     if conversation._state.adding or not (observed or catalog.sensitive):
         return Mask()
     subject, values, elsewhere = catalog.subject or "", list[Any](), list[str]()
-    latest = conversation.requests.order_by("-created_at")[:PASSING_ON]
-    for encrypted in latest.values_list("encrypted", flat=True):
-        case = decrypt(encrypted)
+    for request in sql.select(Request, conversation=conversation.pk, newest=PASSING_ON):
+        case = decrypt(request.encrypted)
         customer = case["context"].get(subject)
         if None not in (customer, context.get(subject)) and customer != context[subject]:
             break

@@ -28,6 +28,15 @@ def test_rows_are_read_as_the_orm_reads_them(gate):
     assert sql.select(Request, id=uuid4()) == sql.select(ApiKey, digest=AWKWARD) == []
 
 
+def test_the_newest_rows_are_found_by_any_of_several_values_and_by_null(gate):
+    ids = [gate.decide("track", {"order_id": "A1001"})["request_id"] for _ in range(4)]
+    for request_id, status in zip(ids, ["ready", "ready", "declined", "failed"], strict=True):
+        Request.objects.filter(pk=request_id).update(status=status)
+    found = sql.select(Request, status=("ready", "declined"), run=None, newest=2)
+    assert [str(request.pk) for request in found] == [ids[2], ids[1]]
+    assert (sql.select(Request, version=None), len(sql.select(Request))) == ([], 4)
+
+
 def test_rows_are_written_as_the_orm_reads_them(db):
     reply, selection = StoredReply("k", AWKWARD, lease_ends=timezone.now()), Selection(title=AWKWARD)
     sql.insert(reply)

@@ -74,9 +74,10 @@ def test_those_who_wait_share_one_commit_and_return_after_it(queued):
     assert titles() == ["a", "b", "c", AWKWARD]
 
 
-@pytest.mark.parametrize(("bad", "error"), [("a", IntegrityError), ("\ud800", UnicodeEncodeError)])
+@pytest.mark.parametrize(("bad", "error"), [("a", IntegrityError), ("\ud800", ValueError)])
 def test_one_members_failure_is_its_own(queued, bad, error):
-    assert queued(*map(adding, ["a", "b", bad, "c"])) == ([True, True, error, True], [1, 3])
+    (*before, failure, after), sizes = queued(*map(adding, ["a", "b", bad, "c"]))
+    assert (before, issubclass(failure, error), after, sizes) == ([True, True], True, True, [1, 3])
     assert titles() == ["a", "b", "c"]
 
 

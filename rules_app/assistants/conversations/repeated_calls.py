@@ -59,8 +59,8 @@ def was_confirmed_by(version: Version, conversation_id: str, proposal: Proposal,
     rulebook = rulebook_of(version)
     proposal = screen(proposal, rulebook)
     wanted = _canonical_arguments(proposal.entities, rulebook.catalog)
-    requests = Request.objects.filter(conversation=conversation_key(version.agent_id, conversation_id))
-    cases = [(one, Case.of(one)) for one in requests.order_by("-created_at")[:MAX_RESUMABLE]]
+    key = conversation_key(version.agent_id, conversation_id)
+    cases = [(one, Case.of(one)) for one in sql.select(Request, conversation=key, newest=MAX_RESUMABLE)]
     same = [
         (request, case)
         for request, case in cases
@@ -164,14 +164,16 @@ def _blocks_a_repeat(request: Request) -> bool:
 def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]:
     """The open and declined requests for the same call and customer, newest first."""
     key = conversation_key(call.agent.pk, call.conversation_id)
+    run_id = call.run and call.run.pk
+    latest = sql.select(Request, conversation=key, run=run_id, status=RESUMABLE, newest=MAX_RESUMABLE)
+    if not (found := [(request, Case.of(request)) for request in latest]):
+        return []
     catalog = rulebook_of(call.version).catalog
     subject = catalog.subject
-    requests = Request.objects.filter(agent=call.agent, conversation=key, run=call.run, status__in=RESUMABLE)
     wanted = [_signature(call, proposal.intent, proposal.entities)]
     if catalog.can_identify:
         context = context_in(find_conversation(call.agent, call.conversation_id), catalog, call.context)
         wanted.append(_signature(replace(call, context=context), proposal.intent, proposal.entities))
-    found = [(request, Case.of(request)) for request in requests.order_by("-created_at")[:MAX_RESUMABLE]]
     return [
         (request, case)
         for request, case in found

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx2
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 
+from audit_app import sql
 from audit_app.recording.events import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
@@ -244,8 +244,11 @@ def connections_named(catalog: engine.Catalog) -> set[str]:
 
 
 def connections_for(agent: Agent) -> dict[str, Connection]:
-    usable = Connection.objects.filter(Q(restricted=False) | Q(agents=agent)).order_by("name")
-    return {connection.name: connection for connection in usable}
+    """The connections that the agent may use, in order of name. Every decision with a lookup reads them."""
+    every = sorted(sql.select(Connection), key=lambda connection: connection.name)
+    grants = sql.select(Connection.agents.through, agent=agent.pk) if any(c.restricted for c in every) else []
+    granted = {grant.connection_id for grant in grants}
+    return {one.name: one for one in every if not one.restricted or one.pk in granted}
 
 
 def posts_refused(agent: Agent, catalog: engine.Catalog) -> list[str]:
