@@ -74,13 +74,14 @@ def commit(
             raise Halted(halt)
 
     # The rows go with a condition that is cheap and usually false. Only if it holds does `check` run.
-    always = request.observed or (plan.action and request.run_id)
-    may_have_changed = sql.ALWAYS if always else change_since(agent) if plan.action else sql.NEVER
+    may_have_changed = sql.NEVER
+    if plan.action or request.observed:
+        may_have_changed = sql.ALWAYS if request.run_id else change_since(agent, observed=request.observed)
     with sql.together(may_have_changed, check=check):
         if shadow:
             locked.case.also_mask(shadow.mask)
             parts |= shadow.event_parts()
-            sql.afterwards(partial(shadow.save, request.pk))
+            shadow.save(request.pk)
         keep_original(request, locked.begin(plan.status, parts), parts.to_mask)
         _save_conversation(request, plan)
         if plan.status == Status.GRANTED and plan.instruction.by_console:

@@ -28,7 +28,8 @@ NOW_ENFORCING = Halt("state_unavailable", engine.UNAVAILABLE_REPLY, "But the age
 _LOCK = 0x9A05E
 _HAS_CHANGED = (
     "NOT EXISTS (SELECT 1 FROM rules_app_agent a LEFT JOIN rules_app_trial t ON t.id = a.canary_id "
-    "WHERE a.id = %s AND a.live_id = %s AND coalesce(t.id, 0) = %s AND coalesce(t.share, 0) = %s "
+    "WHERE a.id = %s AND coalesce(a.live_id, 0) = %s AND coalesce(t.id, 0) = %s "
+    "AND coalesce(t.share, 0) = %s AND (a.observing OR NOT %s) "
     "AND NOT EXISTS (SELECT 1 FROM rules_app_pause WHERE agent_id = a.id))"
 )
 
@@ -83,15 +84,16 @@ def halt_while_observing(agent: Agent, actions: list[engine.Action]) -> Halt | N
     return ACTION_PAUSED if sql.select(Pause, agent=agent.pk, action="") else None
 
 
-def change_since(agent: Agent) -> sql.Condition:
+def change_since(agent: Agent, *, observed: bool = False) -> sql.Condition:
     """The condition that something is paused, or the versions differ from those of `agent`.
 
+    For an `observed` call, it also holds if the agent now enforces.
     On PostgreSQL it calls a function, made by a migration, that first takes the lock of `lock_pauses`.
     """
     canary = agent.canary
-    seen = (agent.pk, agent.live_id, canary.pk if canary else 0, canary.share if canary else 0)
+    seen = (agent.pk, agent.live_id or 0, canary.pk if canary else 0, canary.share if canary else 0, observed)
     if connection.vendor == "postgresql":
-        return sql.Condition(f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s)", seen)
+        return sql.Condition(f"rules_app_has_changed({_LOCK}, %s, %s, %s, %s, %s)", seen)
     return sql.Condition(_HAS_CHANGED, seen)
 
 

@@ -27,14 +27,15 @@ ON_UPDATE = Guard(VERSIONS, "UPDATE", MESSAGE, f"({CHANGES}) AND NOT ({LOSES_A_M
 STATEMENTS = (
     "DROP FUNCTION rules_app_has_pauses",
     """
-    CREATE FUNCTION rules_app_has_changed(lock integer, agent bigint, live bigint, trial bigint, part integer)
-    RETURNS boolean VOLATILE LANGUAGE plpgsql AS $$
+    CREATE FUNCTION rules_app_has_changed(
+        lock integer, agent bigint, live bigint, trial bigint, part integer, observes boolean
+    ) RETURNS boolean VOLATILE LANGUAGE plpgsql AS $$
     BEGIN
         PERFORM pg_advisory_xact_lock_shared(lock, agent::integer);
         RETURN NOT EXISTS (
             SELECT 1 FROM rules_app_agent a LEFT JOIN rules_app_trial t ON t.id = a.canary_id
-            WHERE a.id = agent AND a.live_id = live
-            AND coalesce(t.id, 0) = trial AND coalesce(t.share, 0) = part
+            WHERE a.id = agent AND coalesce(a.live_id, 0) = live
+            AND coalesce(t.id, 0) = trial AND coalesce(t.share, 0) = part AND (a.observing OR NOT observes)
             AND NOT EXISTS (SELECT 1 FROM rules_app_pause WHERE agent_id = agent)
         );
     END $$

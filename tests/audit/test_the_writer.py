@@ -11,6 +11,7 @@ from django.utils import timezone
 from audit_app import sql
 from audit_app.models import RequestSummary, Selection
 from audit_app.sql import writer
+from rules_app.authoring.rollout.modes import set_mode
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Agent, Conversation, Request, StoredReply
 from tests.agents import Gate, at_once, publish, refund_desk
@@ -139,6 +140,13 @@ def test_a_pause_stops_the_decisions_that_wait_in_a_batch_and_no_other_agents(qu
     assert paused == [True] * 3
     assert other.decide("track", {"order_id": "A1001"})["status"] == "granted"
     assert Request.objects.filter(status="granted").count() == 1
+
+
+def test_no_observed_call_that_waits_in_a_batch_is_let_through_once_the_agent_enforces(queued, gate, desk):
+    set_mode(agent=desk, actor="ada", observing=True)
+    works = [lambda: "observed" in gate.decide("track", {"order_id": "A1001"})] * 3
+    observed, _ = queued(*works, then=lambda: set_mode(agent=desk, actor="ada", observing=False))
+    assert (observed, Request.objects.filter(observed=True).count()) == ([False] * 3, 0)
 
 
 def test_each_member_has_its_own_condition(queued):

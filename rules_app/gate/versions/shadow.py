@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from audit_app import sql
 from audit_app.recording.masks import EventParts, Mask
 from rules_app import engine
 from rules_app.gate.history import History
@@ -46,7 +47,8 @@ class Shadowed:
         result = self.contrast.result
         change = "" if result == "same" else str(self.contrast)
         live, shadow = ((side and side.rule) or "" for side in (self.contrast.before, self.contrast.after))
-        Comparison.objects.create(
+        comparison = sql.new(
+            Comparison,
             trial=self.trial,
             request_id=request_id,
             day=timezone.localdate(),
@@ -55,6 +57,7 @@ class Shadowed:
             live_rule=live,
             shadow_rule=shadow,
         )
+        sql.insert(comparison)
 
 
 def is_outdated(trial: Trial) -> bool:
