@@ -22,6 +22,7 @@ from urllib.parse import urlsplit
 from uuid import UUID, uuid4
 
 import psycopg
+from django.conf import settings
 from django.db import connection, transaction
 from django.test import override_settings
 from django.utils import timezone
@@ -40,6 +41,12 @@ DAYS = 89
 GAP = timedelta(days=DAYS) / REAL
 # The real requests are copy 0. The number of its copy stands in every id of an order, customer or chat.
 ORDER, CUSTOMER, CHAT = "A{:03}{:05}", "customer-{:03}-{:05}", "chat-{:03}-{:05}"
+_REAL = {
+    "requests": "audit_app_requestsummary WHERE request_id",
+    "events": "audit_app_event WHERE request_id",
+    "terms": "audit_app_term WHERE request_id",
+    "states": "rules_app_request WHERE id",
+}
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -188,12 +195,9 @@ def multiply(requests: int) -> None:
     assert len(real) == REAL
     with connection.cursor() as cursor:
         cursor.execute("SET synchronous_commit = off")
-        for table, name in (("requestsummary", "requests"), ("event", "events"), ("term", "terms")):
-            cursor.execute(
-                f"CREATE TEMP TABLE real_{name} AS "
-                f"SELECT * FROM audit_app_{table} WHERE request_id = ANY(%s)",
-                [list(real)],
-            )
+        cursor.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto")
+        for name, rows in _REAL.items():
+            cursor.execute(f"CREATE TEMP TABLE real_{name} AS SELECT * FROM {rows} = ANY(%s)", [list(real)])
         cursor.execute("ANALYZE")
         times = {pk: row.at for pk, row in real.items()}
         for copy in range(RequestSummary.objects.count() // REAL, requests // REAL):
@@ -206,7 +210,7 @@ def multiply(requests: int) -> None:
             print(f"\r{(copy + 1) * REAL:,} requests", end="", file=sys.stderr)
         with transaction.atomic():
             recount.save()
-        cursor.execute("DROP TABLE real_requests, real_events, real_terms")
+        cursor.execute(f"DROP TABLE {', '.join(f'real_{name}' for name in _REAL)}")
         cursor.execute("VACUUM ANALYZE")
     print(file=sys.stderr)
     _check_against_the_indexer()
@@ -214,46 +218,62 @@ def multiply(requests: int) -> None:
 
 @transaction.atomic
 def _copy(cursor: Any, copy: int, shifts: dict[UUID, timedelta]) -> None:
+    """The copied events verify. The gate's state is copied too, but what it has encrypted stays as it was."""
     from audit_app.models import RequestSummary
+    from audit_app.sealing.keys import _derived
     from audit_app.search.terms import term_of
+    from rules_app.models import Conversation, Request
 
     def renamed(column: str) -> str:
         return f"replace(replace({column}, 'A000', 'A{copy:03}'), '-000-', '-{copy:03}-')"
 
+    def rehashed(*columns: str) -> dict[str, str]:
+        return {name: f"left(md5({name} || {copy}) || {name}, length({name}))" for name in columns}
+
     def keys(number: int) -> list[int]:
         return [term_of(shape.format(number, n))[0] for shape in (ORDER, CUSTOMER, CHAT) for n in range(REAL)]
 
-    changed = {"request_id": "fresh", "at": "at + shift"} | {
-        c: renamed(c) for c in ("customer", "conversation")
-    }
-    columns = [field.column for field in RequestSummary._meta.concrete_fields]
-    now = (
-        """'"now":"' || to_char((at + shift) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US') || '+00:00"'"""
-    )
+    def insert(model: Any, **changed: str) -> str:
+        columns = [field.column for field in model._meta.concrete_fields]
+        values = (changed.get(column, column) for column in columns)
+        return f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) SELECT {', '.join(values)}"
+
+    names = {column: renamed(column) for column in ("customer", "conversation")}
+    hashes = rehashed("conversation_id", "subject", "history_key")
+    moment = """to_char((at + shift) AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US')"""
+    now = f"""'"now":"' || {moment} || '+00:00"'"""
     cursor.execute(
         f"""
         WITH copies AS MATERIALIZED (
             SELECT request_id, shift, gen_random_uuid() AS fresh
             FROM unnest(%s::uuid[], %s::interval[]) AS given (request_id, shift)
         ), requests AS (
-            INSERT INTO audit_app_requestsummary ({", ".join(columns)})
-            SELECT {", ".join(changed.get(column, column) for column in columns)}
+            {insert(RequestSummary, request_id="fresh", at="at + shift", **names)}
             FROM real_requests JOIN copies USING (request_id)
+        ), conversations AS (
+            {insert(Conversation, **rehashed("key"))}
+            FROM rules_app_conversation WHERE key IN (SELECT conversation_id FROM real_states)
+        ), states AS (
+            {insert(Request, id="fresh", **hashes)} FROM real_states JOIN copies ON id = request_id
         ), terms AS (
             INSERT INTO audit_app_term (key, kind, request_id)
             SELECT coalesce(new_key, key), kind, fresh FROM real_terms JOIN copies USING (request_id)
             LEFT JOIN unnest(%s::bigint[], %s::bigint[]) AS keys (key, new_key) USING (key)
         ), events AS MATERIALIZED (
-            SELECT id, at + shift AS at, kind, agent, version, fresh, md5(fresh::text || id) AS salt,
+            SELECT id, at + shift AS at, {moment} || 'Z' AS moment, kind, agent, version, fresh,
+                md5(fresh::text || id) AS salt,
                 regexp_replace({renamed("content")}, '"now":"[^"]*"', {now}) AS content
-            FROM real_events JOIN copies USING (request_id) ORDER BY id
+            FROM real_events JOIN copies USING (request_id)
+        ), digested AS MATERIALIZED (
+            SELECT *, encode(digest(salt || content, 'sha256'), 'hex') AS digest FROM events ORDER BY id
         )
-        INSERT INTO audit_app_event (at, kind, agent, version, request_id, content, salt, digest)
-        SELECT at, kind, agent, version, fresh, content, salt,
-            encode(sha256(convert_to(salt || content, 'UTF8')), 'hex')
-        FROM events ORDER BY id
+        INSERT INTO audit_app_event (at, kind, agent, version, request_id, content, salt, digest, mac)
+        SELECT at, kind, agent, version, fresh, content, salt, digest, left(encode(hmac(replace(
+            json_build_array('interlock.mac.1', moment, kind, agent, version, fresh, digest)::text, ' ', ''
+        )::bytea, %s, 'sha256'), 'hex'), 32)
+        FROM digested
         """,
-        [list(shifts), list(shifts.values()), keys(0), keys(copy)],
+        [list(shifts), list(shifts.values()), keys(0), keys(copy), _derived("mac", settings.SECRET_KEY)],
     )
 
 
