@@ -10,12 +10,14 @@ from typing import Any, NamedTuple
 from uuid import UUID
 from zipfile import BadZipFile, ZipFile
 
-from django.db.models import F, Value
+from django.db.models import Exists, F, OuterRef, Q, Value
 
 from audit_app.models import Event
 from audit_app.models.incidents import Incident
+from audit_app.models.seals import Leaf
 from audit_app.recording.erasure import erase_events, redact_events
 from audit_app.recording.events import Change, maskable_parts
+from audit_app.sealing.rows import newest_seal
 from audit_app.search.summaries import reindex
 from rules_app import engine
 from rules_app.models import Conversation, Request, ScanItem, Upload
@@ -33,6 +35,7 @@ STEPS = "steps of other people's requests"
 CONVERSATIONS = "other conversations"
 
 _PEOPLE = ("customer", "requesters")
+_MAX_HITS_KEPT = 10_000
 _MAX_MEMBERS, _MAX_BYTES = 50, 10_000_000
 
 
@@ -51,10 +54,13 @@ class Place:
     request: str = ""
     busy: Callable[[set[Any]], set[Any]] = lambda _: set()
 
-    def rows_of(self, slug: str) -> Rows:
-        owner = F(self.request) if self.request else Value("")
-        rows: Rows = self.rows(slug).annotate(of_request=owner)
-        return rows.order_by("pk")
+    def rows_for(self, work: Work) -> Rows:
+        """The rows to search. An event that the preview cleared is skipped, unless it was redacted."""
+        rows, plan = self.rows(work.agent.slug), work.plan
+        if rows.model is Event and work.erasure.confirmed and plan.sealed:
+            previewed = Exists(Leaf.objects.filter(pk=OuterRef("pk"), batch__lte=plan.sealed))
+            rows = rows.filter(Q(pk__in=plan.hits) | Q(salt__contains="/") | ~previewed)
+        return rows
 
 
 def request_of(row: Any) -> UUID | None:
@@ -203,7 +209,10 @@ class Batch(NamedTuple):
 def start_search(work: Work) -> None:
     """Starts the search at the first row of the first place."""
     work.plan.place, work.plan.cursor, work.plan.others = PLACES[0].name, None, {}
-    work.erasure.done, work.erasure.total = 0, sum(place.rows(work.agent.slug).count() for place in PLACES)
+    if not work.erasure.confirmed:
+        # Events may commit out of order, but those that are sealed have all committed.
+        work.plan.sealed, work.plan.hits = seal.number if (seal := newest_seal()) else 0, []
+    work.erasure.done, work.erasure.total = 0, sum(place.rows_for(work).count() for place in PLACES)
 
 
 def next_batch(work: Work) -> Batch:
@@ -214,7 +223,8 @@ def next_batch(work: Work) -> Batch:
     plan, names = work.plan, [place.name for place in PLACES]
     at = names.index(plan.place) if plan.place in names else 0
     place, traces = PLACES[at], plan.traces
-    rows = place.rows_of(work.agent.slug)
+    owner = F(place.request) if place.request else Value("")
+    rows = place.rows_for(work).annotate(of_request=owner).order_by("pk")
     if plan.cursor is not None and plan.place == place.name:
         rows = rows.filter(pk__gt=plan.cursor)
     read = list(rows[:BATCH])
@@ -223,4 +233,9 @@ def next_batch(work: Work) -> Batch:
     else:
         plan.place, plan.cursor = [*names, ""][at + 1], None
     work.erasure.done += len(read)
-    return Batch(place, [(row, found) for row in read if (found := traces.found_in(place.read(row)))])
+    hits = [(row, found) for row in read if (found := traces.found_in(place.read(row)))]
+    if rows.model is Event and not work.erasure.confirmed and plan.sealed:
+        plan.hits += [row.pk for row, _ in hits]
+        if len(plan.hits) > _MAX_HITS_KEPT:
+            plan.sealed, plan.hits = 0, []
+    return Batch(place, hits)

@@ -20,6 +20,8 @@ class Plan:
 
     The search has reached row `cursor` of `place`. `others` lists, for each value, the other customers whose
     requests hold it. `again` means that this round skipped rows in use, such as a conversation in mid-turn.
+
+    The preview has read every event of the batches up to `sealed`, and `hits` are the events with a mention.
     """
 
     customer: str
@@ -34,6 +36,8 @@ class Plan:
     place: str = ""
     cursor: str | None = None
     others: dict[str, list[str]] = field(default_factory=dict)
+    sealed: int = 0
+    hits: list[int] = field(default_factory=list)
 
     @property
     def traces(self) -> Traces:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.apps import apps
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from rules_app.assistants.runs.journal import Task
 from rules_app.assistants.runs.lifecycle import forget_runs
@@ -68,10 +69,13 @@ def _all(model: str) -> Rows:
 
 
 def _replies(slug: str) -> Rows:
-    requests, runs = (
-        _all(f"rules_app.{name}").filter(agent__slug=slug).values("pk") for name in ("Request", "Run")
-    )
-    return _all("rules_app.StoredReply").filter(Q(request_id__in=requests) | Q(request_id__in=runs))
+    """Each reply looks up its agent. With IN or EXISTS, every batch would read all the agent's requests."""
+    agents: list[Any] = [
+        Subquery(_all(f"rules_app.{name}").filter(pk=OuterRef("request_id")).values("agent__slug"))
+        for name in ("Request", "Run")
+    ]
+    replies: Rows = _all("rules_app.StoredReply").alias(slug=Coalesce(*agents)).filter(slug=slug)
+    return replies
 
 
 def _empty_replies(replies: Rows) -> object:

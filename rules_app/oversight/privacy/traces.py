@@ -1,8 +1,9 @@
 """Finding mentions of one customer in other people's data, and replacing them with `[erased]`."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any
 
 from audit_app.recording.masks import MASKED, replace_found, spell
@@ -13,6 +14,8 @@ from .profiles import OWNER_KEY, PERSON_KEY, is_a_detail
 
 ERASED = "[erased]"
 
+_TEXTS_KEPT = 4096
+_PLAIN, _LISTS = (str, int, Decimal), (list, tuple)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)")
 _CASES = (str, str.lower, str.upper, str.title)
 _PERSONAL_OBJECT = re.compile("customer|user|profile|contact|shipping|billing|addresses", re.I)
@@ -52,6 +55,11 @@ class Traces:
         self._is_distinct = not customer.isdigit() or len(customer) >= SHORTEST_REPUNCTUATED
         introduced = rf"((?i:{_INTRODUCED})){re.escape(customer)}(?![\w-]|[.@]\w)"
         self._introduced = re.compile(introduced) if is_a_word(customer) else None
+        # Rows repeat their keys and most of their values, so each is looked at once.
+        once = lru_cache(_TEXTS_KEPT)
+        self._searched, self._reduced = once(self._search), once(letters_and_digits)
+        self._names_a_person = once(partial(self._is_for_an_id, PERSON_KEY.search))
+        self._names_the_owner = once(partial(self._is_for_an_id, OWNER_KEY.fullmatch))
 
     def found_in(self, data: Any) -> set[str]:
         """The values found in `data`. An empty string stands for the customer's id or a whole group."""
@@ -63,23 +71,22 @@ class Traces:
         return self._walk(data, set())
 
     def owns(self, data: Mapping[str, Any]) -> bool:
-        return any(
-            self.is_the_id(value) and (key in self._keys or (self._is_distinct and OWNER_KEY.fullmatch(key)))
-            for key, value in data.items()
-        )
+        return any(self.is_the_id(data[key]) for key in filter(self._names_the_owner, data))
 
     def is_the_id(self, value: Any) -> bool:
         return _is_plain(value) and spell(value) in self._ids
 
+    def _is_for_an_id(self, matches: Callable[[str], object], key: str) -> bool:
+        return key in self._keys or (self._is_distinct and bool(matches(key)))
+
     def _walk(self, data: Any, found: set[str], key: str = "", *, personal: bool = False) -> Any:
         if isinstance(data, dict):
             return self._object(data, found, personal=personal)
-        if isinstance(data, list | tuple):
+        if isinstance(data, _LISTS):
             return [self._walk(item, found, key, personal=personal) for item in data]
         if not _is_plain(data) or data in ("", ERASED):
             return data
-        names_a_person = key in self._keys or (self._is_distinct and PERSON_KEY.search(key))
-        if (names_a_person and self.is_the_id(data)) or (personal and is_a_detail(key)):
+        if (self._names_a_person(key) and self.is_the_id(data)) or (personal and is_a_detail(key)):
             found.add("")
             return ERASED
         if isinstance(data, str):
@@ -90,11 +97,8 @@ class Traces:
 
     def _object(self, data: dict[str, Any], found: set[str], *, personal: bool) -> dict[str, Any]:
         owned = self.owns(data)
-        keys = {
-            name: letters_and_digits(spell(one))
-            for name, one in data.items()
-            if self._groups and _is_plain(one)
-        }
+        compared = data.items() if self._groups else ()
+        keys = {name: self._reduced(spell(one)) for name, one in compared if _is_plain(one)}
         together = {key for group, _ in self._groups if group <= set(keys.values()) for key in group}
         blanked = {}
         for name, item in data.items():
@@ -108,6 +112,13 @@ class Traces:
         return blanked
 
     def _text(self, text: str, found: set[str]) -> str:
+        blanked, values = self._searched(text)
+        found |= values
+        return blanked
+
+    def _search(self, text: str) -> tuple[str, set[str]]:
+        found: set[str] = set()
+
         def erased(value: str) -> str:
             found.add(value)
             return ERASED
@@ -120,8 +131,8 @@ class Traces:
         text = MASKED.sub(
             lambda match: erased(self._tokens[match[0]]) if match[0] in self._tokens else match[0], text
         )
-        return replace_found(text, self._finder, erased)
+        return replace_found(text, self._finder, erased), found
 
 
 def _is_plain(value: Any) -> bool:
-    return isinstance(value, str | int | Decimal) and not isinstance(value, bool)
+    return isinstance(value, _PLAIN) and not isinstance(value, bool)

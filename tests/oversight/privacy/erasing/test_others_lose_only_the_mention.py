@@ -1,16 +1,18 @@
 import pytest
 
 from audit_app.models import RequestSummary
-from audit_app.sealing.batches import make_checkpoint
+from audit_app.sealing.batches import make_checkpoint, seal_events
 from audit_app.search.terms import search
 from rules_app.assistants.runs.journal import Task
 from rules_app.authoring.replay.recorded import decisions_of
 from rules_app.authoring.review.publication import publish_version
 from rules_app.authoring.review.services import submit
 from rules_app.authoring.rollout.pauses import pause
-from rules_app.models import Run, Version
+from rules_app.models import Erasure, Run, Version
+from rules_app.oversight.privacy import places
+from rules_app.oversight.privacy.erasures import confirm
 from rules_app.oversight.privacy.report import cautions_of
-from tests.agents import events, words
+from tests.agents import events, run_jobs, words
 from tests.audit.sealing.trails import findings, tamper
 from tests.oversight.privacy.erasing.nora import NORA, contents, is_erased, refunded
 from tests.oversight.privacy.traces import erase, everything, look, verifies
@@ -105,3 +107,18 @@ def test_the_page_says_that_others_lose_only_the_mention(desk, gate, admin):
     gate.say("hello from Bill Murray")
     erasure = look(desk, "bill", "Bill Murray")
     assert "lose only the mention" in words(admin.get(f"/agents/desk/privacy/{erasure.group}/"))
+
+
+def test_sealed_events_that_the_preview_cleared_are_not_read_again(desk, gate, monkeypatch):
+    refunded(gate)
+    cleared, earlier = (gate.say(text, conversation=text[:2]) for text in ("hello", f"hi, I am not {NORA}"))
+    seal_events()
+    found = Erasure.objects.filter(pk=look(desk, NORA).pk)
+    later, read = gate.say(f"hello from {NORA}", conversation="later"), set()
+    seal_events()
+    parts = places.maskable_parts
+    monkeypatch.setattr(places, "maskable_parts", lambda step: read.add(str(step.request_id)) or parts(step))
+    confirm(actor="root", erasures=found)
+    run_jobs()
+    assert read == {earlier["request_id"], later["request_id"]}
+    assert NORA not in everything() and not is_erased(cleared)
