@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Expression, QuerySet
 from django.utils import dateformat, timezone
 
 from audit_app.display.filters import amount
@@ -26,9 +26,9 @@ OPEN_FOR = timedelta(days=7)
 logger = logging.getLogger(__name__)
 
 
-def open_alerts() -> QuerySet[Alert]:
+def open_alerts(now: datetime | Expression) -> QuerySet[Alert]:
     """The alerts of the past week, newest first. Filter it by `agent` for one agent's."""
-    return Alert.objects.filter(seen_at__gt=timezone.now() - OPEN_FOR).order_by("-raised_at")
+    return Alert.objects.filter(seen_at__gt=now - OPEN_FOR).order_by("-raised_at")
 
 
 def check_watches(subject: str = "") -> None:

@@ -1,16 +1,20 @@
 """What one person's inbox holds: counts from a single query, and the first few items of each kind."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Value
+from django.db import connection
+from django.db.models import Count, DateTimeField, Expression, Value
+from django.utils import timezone
 
 from rules_app.errors import Refused
 from rules_app.models import Agent
 
 from .items import KINDS, Item, Kind, Rows
+from .queue import Now
 
 FIRST_FEW = 3
 
@@ -63,7 +67,7 @@ class Contents:
         return [self.section(kind, agent, FIRST_FEW) for kind in waiting]
 
     def section(self, kind: Kind, agent: Agent | None, size: int, number: str | None = None) -> Section:
-        rows = self._rows(kind).select_related(kind.agent)
+        rows = _rows(kind, self._user, timezone.now()).select_related(kind.agent)
         pages = Paginator(rows.filter(**{kind.agent: agent}) if agent else rows, size)
         pages.count = self.count(agent, kind)
         return Section(kind, pages.get_page(number))
@@ -76,20 +80,50 @@ class Contents:
         kind = self.kind_named(key)
         if kind is None or not kind.dismissible:
             raise Refused("That cannot be dismissed. It leaves your inbox once it has been dealt with.")
-        for row in self._rows(kind):
+        for row in _rows(kind, self._user, timezone.now()):
             if str(row.pk) == row_id:
                 row.dismissed_by.add(self._user)
 
-    def _rows(self, kind: Kind) -> Rows:
-        user, rows = self._user, kind.rows(self._user)
-        if not user.is_superuser:
-            rows = rows.filter(**{f"{kind.agent}__slug__in": user.agents_with(kind.permission)})
-        return rows.exclude(dismissed_by=user) if kind.dismissible else rows
-
     @cached_property
     def _counts(self) -> list[tuple[str, int, int]]:
-        counted = [
-            self._rows(kind).order_by().values_list(Value(kind.key), kind.agent).annotate(Count("pk"))
-            for kind in self.kinds
+        if not self.kinds:
+            return []
+        user = self._user
+        columns = [getattr(user, field.attname) for field in user._meta.concrete_fields]
+        scopes = [
+            (kind, user.is_superuser or tuple(user.agents_with(kind.permission))) for kind in self.kinds
         ]
-        return list(counted[0].union(*counted[1:], all=True)) if counted else []
+        sql, params = _counting(user, tuple(self.kinds), (*columns, *scopes))
+        now = connection.ops.adapt_datetimefield_value(timezone.now())
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [now if isinstance(param, _Now) else param for param in params])
+            return list(cursor.fetchall())
+
+
+def _rows(kind: Kind, user: Any, now: Now) -> Rows:
+    rows = kind.rows(user, now)
+    if not user.is_superuser:
+        rows = rows.filter(**{f"{kind.agent}__slug__in": user.agents_with(kind.permission)})
+    return rows.exclude(dismissed_by=user) if kind.dismissible else rows
+
+
+class _Now(Expression):
+    """Stays among a query's parameters, to be replaced by the time whenever the query runs."""
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "%s", [self]
+
+
+@lru_cache(maxsize=256)
+def _counting(user: Any, kinds: tuple[Kind, ...], state: Hashable) -> tuple[str, Sequence[Any]]:
+    """The SQL of the counts, which every page runs. Building it takes several times as long as running it.
+
+    `state` is all that the SQL may depend on: the user's columns and roles.
+    """
+    now = _Now(DateTimeField())
+    first, *others = (
+        _rows(kind, user, now).order_by().values_list(Value(kind.key), kind.agent).annotate(Count("pk"))
+        for kind in kinds
+    )
+    sql, params = first.union(*others, all=True).query.sql_with_params()
+    return sql, params

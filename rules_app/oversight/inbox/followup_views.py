@@ -41,10 +41,9 @@ class SettlementForm(forms.Form):
 def unknown_outcomes(request: PageRequest, agent: Agent) -> HttpResponse:
     unknown = Request.objects.filter(Request.TO_SETTLE, agent=agent).order_by("created_at")
     page = _page(request, unknown.select_related("version"))
-    ready = [
-        (row, Case.of(row))
-        for row in Request.objects.filter(agent=agent, status=Request.Status.READY, observed=False)
-    ]
+    # Only open requests have a deadline, and they have an index.
+    unfinished = Request.objects.filter(agent=agent, expires_at__isnull=False, observed=False)
+    ready = [(row, Case.of(row)) for row in unfinished.filter(status=Request.Status.READY)]
     outcomes = [_outcome(row, ready) for row in page]
     return render(request, "oversight/inbox/unknown.html", {"page": page, "outcomes": outcomes})
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.text import capfirst
 
 from audit_app.models import RequestSummary
@@ -21,7 +20,7 @@ from rules_app.models.approvals import Referral
 from rules_app.oversight.alerts.watching import open_alerts
 
 from .display import RequestDisplay
-from .queue import for_person
+from .queue import Now, for_person
 
 Rows = QuerySet[Any]
 
@@ -42,7 +41,8 @@ class Kind:
     """One kind of item.
 
     permission   What a person needs on an agent to be shown its items.
-    rows         The rows that wait for this person, on any agent, the most pressing first.
+    rows         The rows that wait for this person, on any agent, the most pressing first. It must not read
+                 the clock or the database, because its SQL is kept.
     item         Words one row.
     agent        The lookup from a row to its agent.
     dismissible  Nothing else would ever clear it. Its model has `dismissed_by`, a set of users.
@@ -51,14 +51,14 @@ class Kind:
     key: str
     title: str
     permission: str
-    rows: Callable[[Any], Rows]
+    rows: Callable[[Any, Now], Rows]
     item: Callable[[Any], Item]
     tone: str = "hold"
     agent: str = "agent"
     dismissible: bool = False
 
 
-def _pauses(user: Any) -> Rows:
+def _pauses(user: Any, now: Now) -> Rows:
     return Pause.objects.order_by("paused_at")
 
 
@@ -69,7 +69,7 @@ def _pause(pause: Pause) -> Item:
     )
 
 
-def _hand_offs(user: Any) -> Rows:
+def _hand_offs(user: Any, now: Now) -> Rows:
     customer = RequestSummary.objects.filter(pk=OuterRef("handed_off_by")).values("customer")
     waiting = Conversation.objects.filter(handed_off_at__isnull=False).order_by("handed_off_at")
     return waiting.annotate(on_record=Subquery(customer))
@@ -83,8 +83,8 @@ def _hand_off(conversation: Any) -> Item:
     return Item(f"{who} is waiting for a person", href, conversation.handed_off_at)
 
 
-def _held_runs(user: Any) -> Rows:
-    held = Request.objects.filter(status=Request.Status.AWAITING_CONFIRMATION, expires_at__gt=timezone.now())
+def _held_runs(user: Any, now: Now) -> Rows:
+    held = Request.objects.filter(status=Request.Status.AWAITING_CONFIRMATION, expires_at__gt=now)
     mine = held.filter(run__in_console=True, run__started_by=user.username, run__ended_at=None)
     return mine.select_related("version").order_by("created_at")
 
@@ -94,15 +94,15 @@ def _held_run(request: Request) -> Item:
     return _about(request, href, request.created_at)
 
 
-def _approvals(user: Any) -> Rows:
-    return for_person(Referral.objects.select_related("request__version"), user).order_by("since")
+def _approvals(user: Any, now: Now) -> Rows:
+    return for_person(Referral.objects.select_related("request__version"), user, now).order_by("since")
 
 
 def _approval(referral: Referral) -> Item:
     return _about(referral.request, f"{referral.get_absolute_url()}?all=1", referral.since)
 
 
-def _unknown_outcomes(user: Any) -> Rows:
+def _unknown_outcomes(user: Any, now: Now) -> Rows:
     return Request.objects.filter(Request.TO_SETTLE).select_related("version").order_by("created_at")
 
 
@@ -116,7 +116,7 @@ def _about(request: Request, href: str, since: datetime | None) -> Item:
     return Item(shown.title, href, since, values=shown.summary)
 
 
-def _rollbacks(user: Any) -> Rows:
+def _rollbacks(user: Any, now: Now) -> Rows:
     """A rollback stops mattering once another version goes live, or another canary starts."""
     ended = Trial.objects.filter(kind=Trial.Kind.CANARY, ending__startswith=ROLLED_BACK)
     later = Trial.objects.filter(agent=OuterRef("agent"), kind=Trial.Kind.CANARY, pk__gt=OuterRef("pk"))
@@ -128,20 +128,20 @@ def _rollback(trial: Trial) -> Item:
     return Item(capfirst(str(trial)), href, trial.ended_at, f"{capfirst(trial.ending)}.")
 
 
-def _alerts(user: Any) -> Rows:
-    return open_alerts()
+def _alerts(user: Any, now: Now) -> Rows:
+    return open_alerts(now)
 
 
 def _alert(alert: Alert) -> Item:
     return Item(alert.title, alert.get_absolute_url(), alert.raised_at, alert.detail)
 
 
-def _reviews(user: Any) -> Rows:
+def _reviews(user: Any, now: Now) -> Rows:
     in_review = Version.objects.filter(status=Version.Status.IN_REVIEW)
     return in_review.exclude(editors=user).exclude(approvals__user=user).order_by("pk")
 
 
-def _approved(user: Any) -> Rows:
+def _approved(user: Any, now: Now) -> Rows:
     return Version.objects.filter(status=Version.Status.APPROVED, editors=user).order_by("pk")
 
 
@@ -151,7 +151,7 @@ def _version(version: Version) -> Item:
     return Item(title, version.url("review"), None, behind if version.is_behind else version.note)
 
 
-def _sent_back(user: Any) -> Rows:
+def _sent_back(user: Any, now: Now) -> Rows:
     reasons = Comment.objects.filter(outstanding=True, version__status=Version.Status.DRAFT)
     return reasons.filter(version__editors=user).order_by("at")
 

@@ -1,9 +1,10 @@
 """Selecting and filtering an inbox's referrals, which are the requests that were held for staff."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Expression, Q, QuerySet
 from django.utils import timezone
 
 from rules_app.models.approvals import Referral
@@ -11,6 +12,8 @@ from rules_app.models.approvals import Referral
 from .people import requester_keys
 
 Referrals = QuerySet[Referral]
+# The time, or an expression that stands for it.
+Now = datetime | Expression
 
 VIEWS = {"": "For you", "waiting": "All waiting", "ignored": "Ignored", "closed": "Closed"}
 _ORDERS = {"": "since", "newest": "-since", "expiring": "request__expires_at"}
@@ -20,14 +23,14 @@ def referrals_for(user: Any) -> Referrals:
     return Referral.objects.filter(agent__slug__in=user.agents_with("agent.approve"))
 
 
-def waiting(referrals: Referrals) -> Referrals:
+def waiting(referrals: Referrals, now: Now | None = None) -> Referrals:
     """The referrals that still wait. Overdue ones are left out, even if no job has expired them yet."""
-    return referrals.filter(waiting=True, request__expires_at__gt=timezone.now())
+    return referrals.filter(waiting=True, request__expires_at__gt=now or timezone.now())
 
 
-def for_person(referrals: Referrals, user: Any) -> Referrals:
+def for_person(referrals: Referrals, user: Any, now: Now | None = None) -> Referrals:
     """The referrals that this user could decide now, and has not ignored."""
-    referrals = waiting(referrals).exclude(ignored__user=user).exclude(verdicts__user=user)
+    referrals = waiting(referrals, now).exclude(ignored__user=user).exclude(verdicts__user=user)
     for key in requester_keys(user):
         referrals = referrals.exclude(requesters__contains=key)
     return referrals
@@ -58,6 +61,17 @@ class Filters(forms.Form):
             referrals = waiting(referrals) if show else for_person(referrals, user)
         chosen = {name: value for name in ("action", "rule") if (value := self.value(name))}
         return referrals.filter(**chosen).order_by(order, "pk")
+
+    def around(self, referral: Referral, among: Referrals, user: Any) -> tuple[Referrals, Referrals]:
+        """The waiting referrals before and after this one, nearest first. If it is not listed, all follow."""
+        listed = among.none() if self.value("show") == "closed" else self.apply(among, user)
+        order = _ORDERS[self.value("order")]
+        column, beyond = (order[1:], "lt") if order.startswith("-") else (order, "gt")
+        here = listed.filter(pk=referral.pk).values_list(column, flat=True).first()
+        if here is None:
+            return among.none(), listed
+        later = Q(**{f"{column}__{beyond}": here}) | Q(**{column: here}, pk__gt=referral.pk)
+        return listed.exclude(later).exclude(pk=referral.pk).reverse(), listed.filter(later)
 
     def offer(self, name: str, labels: dict[str, str]) -> None:
         current = {value: value} if (value := self.value(name)) else {}

@@ -269,11 +269,9 @@ def _neighbours(request: PageRequest, referral: Referral) -> dict[str, str]:
     """The URLs of the previous and next waiting requests in the list that this one was opened from."""
     filters, user = Filters(request.GET), request.user
     scope = referrals_for(user) if request.GET.get("all") else Referral.objects.filter(agent=request.agent)
-    closed = filters.value("show") == "closed"
-    listed = [] if closed else list(filters.apply(scope, user).values_list("agent__slug", "pk"))
     query = f"?{request.GET.urlencode()}" if request.GET else ""
-    index = next((number for number, (_, pk) in enumerate(listed) if pk == referral.pk), -1)
+    found = (side.select_related("agent").first() for side in filters.around(referral, scope, user))
     return {
-        name: reverse("inbox-request", args=listed[number]) + query if 0 <= number < len(listed) else ""
-        for name, number in (("previous", index - 1), ("next", index + 1))
+        name: one.get_absolute_url() + query if one else ""
+        for name, one in zip(("previous", "next"), found, strict=True)
     }

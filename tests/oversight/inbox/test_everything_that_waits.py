@@ -2,6 +2,7 @@ import re
 from uuid import uuid4
 
 import pytest
+from django.utils import timezone
 
 from rules_app import engine
 from rules_app.authoring.review import services as review
@@ -10,8 +11,10 @@ from rules_app.authoring.rollout.pauses import pause, resume
 from rules_app.authoring.versions.drafts import copy_version
 from rules_app.labels import labelled
 from rules_app.models import Request, Run
+from rules_app.models.approvals import Referral
 from tests.agents import person, publish, refund_desk, signed_in, words
 from tests.oversight.inbox.steps import large_refund, page_of
+from tests.oversight.privacy.traces import days_pass
 
 LIMITS = {"share": 1, "most_failures": 100, "most_fallbacks": 100, "least_requests": 1000}
 
@@ -199,3 +202,31 @@ def test_an_outside_agents_hand_off_says_who_and_what(gate, ann):
     gate.decide("complain", {"order_id": "A1001", "note": "my hip"})
     page = words(signed_in(ann).get("/agents/desk/handed-off/"))
     assert "Customer c1 Return to the agent" in page and "Complain Order id A1001" in page
+
+
+def test_the_count_follows_the_clock_and_the_persons_roles(desk, gate, ann, monkeypatch):
+    large_refund(gate)
+    client = signed_in(ann)
+    assert count_on(client.get("/")) == 1
+    role = ann.memberships.get()
+    role.agent = publish(refund_desk(), "other")
+    role.save()
+    assert count_on(client.get("/")) == 0
+    role.agent = desk
+    role.save()
+    assert count_on(client.get("/")) == 1
+    days_pass(monkeypatch, 30)
+    assert count_on(signed_in(ann).get("/")) == 0
+
+
+@pytest.mark.parametrize("order", ["", "newest", "expiring"])
+def test_previous_and_next_follow_the_list_even_through_equal_times(gate, ann, order):
+    held = [large_refund(gate, conversation=name) for name in "abc"]
+    Referral.objects.exclude(pk=held[0]["request_id"]).update(since=timezone.now())
+    client = signed_in(ann)
+    listed = client.get("/agents/desk/inbox/", {"order": order}).context["page"]
+    links = ["", *(f"{one.get_absolute_url()}?order={order}" for one in listed), ""]
+    pages = [client.get(link).context for link in links[1:-1]]
+    assert [(page["previous"], page["next"]) for page in pages] == [
+        (links[n], links[n + 2]) for n in range(3)
+    ]
