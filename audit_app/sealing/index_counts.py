@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -16,6 +17,7 @@ from .rows import read
 from .statements import INVALID
 
 _DAY = SPANS[0]
+_ROWS_AT_ONCE = 5000
 _LAST_SECOND = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())
 _POSSIBLE = Q(start__gte=0, start__lt=_LAST_SECOND)
 _COUNTED_BY = ("agent", "counted", "outcome", "reason", "rule", "intent", "milliseconds", "observed")
@@ -62,13 +64,12 @@ def check_day(day: Day) -> Iterator[IndexFinding]:
 
 
 def recount_of(day: Day) -> Recount:
-    recount, midnight = Recount(), datetime.fromtimestamp(day.start, UTC)
-    for hour in range(24):
-        since = midnight + timedelta(hours=hour)
-        rows = RequestSummary.objects.filter(
-            agent=day.agent, at__gte=since, at__lt=since + timedelta(hours=1)
-        )
-        for at, *values in read(rows, "at", *_COUNTED_BY):
+    """Count a day's rows. A busy day is read in parts, to bound the memory."""
+    recount, midnight, whole = Recount(), datetime.fromtimestamp(day.start, UTC), timedelta(days=1)
+    rows = RequestSummary.objects.filter(agent=day.agent)
+    parts = 1 + rows.filter(at__gte=midnight, at__lt=midnight + whole).count() // _ROWS_AT_ONCE
+    for since, until in pairwise(midnight + whole * part / parts for part in range(parts + 1)):
+        for at, *values in read(rows.filter(at__gte=since, at__lt=until), "at", *_COUNTED_BY):
             row = RequestSummary(**dict(zip(_COUNTED_BY, values, strict=True)))
             with suppress(ValueError):  # Another check reports an unreadable row.
                 row.at = datetime.fromisoformat(at)
