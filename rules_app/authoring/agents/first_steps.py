@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.urls import reverse
 
 from audit_app.models import RequestSummary
@@ -27,11 +28,14 @@ def with_progress(agents: QuerySet[Agent]) -> QuerySet[Any]:
     drafts = Version.objects.filter(agent=agent, status__in=Version.OPEN)
     rules = Entry.objects.filter(version__agent=agent, version__status__in=Version.OPEN, section="rules")
     calls = RequestSummary.objects.filter(agent=OuterRef("slug")).exclude(status="dry_run")
+    # Only an index by agent has this order. For a plain EXISTS, PostgreSQL may read all the requests of a
+    # busy agent, once for each agent that has none.
+    first_call = calls.order_by("version", "-at").values("at")[:1]
     return agents.annotate(
         newest_draft=Subquery(drafts.order_by("-number").values("number")[:1]),
         has_rules=Exists(rules),
         has_key=Exists(ApiKey.objects.filter(agent=agent, scope=ApiKey.Scope.GATE, revoked_at=None)),
-        in_use=Exists(calls) | Exists(Scan.objects.filter(agent=agent)),
+        in_use=IsNull(Subquery(first_call), False) | Exists(Scan.objects.filter(agent=agent)),
     )
 
 
