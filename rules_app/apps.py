@@ -8,7 +8,7 @@ class RulesConfig(AppConfig):
 
     def ready(self) -> None:
         """Give lower layers the functions that they call but may not import."""
-        from audit_app.display.labels import label_reader
+        from audit_app.display.labels import label_reader, name_reader
         from audit_app.incidents.replays import replays
         from audit_app.incidents.views import form_sharing
         from audit_app.sealing import verification
@@ -20,11 +20,11 @@ class RulesConfig(AppConfig):
         from .integrations.webhooks.notices import notify
         from .shared_forms import shared_form
         from .store.jobs.queue import enqueue
-        from .store.labels import read_labels
+        from .store.labels import read_labels, read_names
 
         form_sharing[:] = [shared_form]
         replays[:] = [incidents]
-        label_reader[:] = [read_labels]
+        label_reader[:], name_reader[:] = [read_labels], [read_names]
         verification.on_asked[:] = [partial(enqueue, "verify-as-asked")]
         verification.on_rebuild_asked[:] = [partial(enqueue, "rebuild-index")]
         # Every agent's webhooks get this notice, so it leaves out the findings, which name others' requests.

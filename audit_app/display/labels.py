@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 # An agent's slug and a version's number. A number that names no published version stands for the live one.
 Key = tuple[str, int]
 LIVE = 0
+# Labels come from compiled rulebooks. Compiling every agent's would push out those that the gate is using.
+MOST_MERGED = 30
 
 _ID = re.compile(r"(?P<rule>\b[Rr]ule )?(?P<quoted>“)?(?P<id>\w+(?:-\w+)*)(?(quoted)”)(?=(?P<named>,? “)?)")
 
@@ -54,8 +56,16 @@ class Labels:
         return _ID.sub(label, text)
 
 
-# Holds the function that reads labels from rulebooks. `rules_app/apps.py` puts it here.
+# Hold the functions that read agents' names, and labels from rulebooks. `rules_app/apps.py` puts them here.
+name_reader: list[Callable[[Collection[str]], dict[str, str]]] = []
 label_reader: list[Callable[[Collection[Key]], dict[Key, Labels]]] = []
+
+
+def names_of(slugs: Collection[str]) -> dict[str, str]:
+    """Return each agent's name. Unlike its labels, that needs no rulebook to be compiled."""
+    (read,) = name_reader
+    found = read(slugs)
+    return {slug: found.get(slug, slug) for slug in slugs}
 
 
 def labels_for(keys: Collection[Key]) -> dict[Key, Labels]:
@@ -69,8 +79,9 @@ def live_labels(slugs: Collection[str]) -> dict[str, Labels]:
     return {slug: found[slug, LIVE] for slug in slugs}
 
 
-def merged(several: Collection[Labels]) -> Labels:
-    """The labels of actions, intents and amounts, for a page that covers several agents."""
+def merged(slugs: Collection[str]) -> Labels:
+    """The labels of actions, intents and amounts, for a page that covers several agents, if they are few."""
+    several = live_labels(slugs).values() if len(slugs) <= MOST_MERGED else ()
     return Labels(
         actions=_joined(pair for one in several for pair in one.actions.items()),
         intents=_joined(pair for one in several for pair in one.intents.items()),

@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from audit_app.display.labels import live_labels
+from audit_app.display.labels import names_of
 from audit_app.display.plurals import counted
 from audit_app.models import RequestSummary
 from audit_app.models.incidents import Incident
@@ -64,8 +64,7 @@ def incidents(request: HttpRequest) -> HttpResponse:
     agents, agent = user.agents_with("agent.view"), request.GET.get("agent", "")
     rows = Incident.objects.filter(agent__in=[slug for slug in agents if agent in ("", slug)])
     rows = rows.annotate(size=Count("gathered")).order_by(F("closed_at").desc(nulls_first=True), "-pk")
-    names = {slug: labels.agent for slug, labels in live_labels(agents).items()}
-    context = {"page": NumberedPage.of(rows, request.GET), "agents": names, "agent": agent}
+    context = {"page": NumberedPage.of(rows, request.GET), "agents": names_of(agents), "agent": agent}
     return render(request, "audit/incidents/list.html", context)
 
 
@@ -153,7 +152,7 @@ def gather(request: HttpRequest, slug: str) -> HttpResponse:
         except ValidationError as refusal:
             form.add_error(None, refusal)
     context = {"form": form, "count": count, "most": MAX_AT_ONCE, "problem": problem}
-    context["agent"] = live_labels([slug])[slug].agent
+    context["agent"] = names_of([slug])[slug]
     return render(request, "audit/incidents/gathering.html", context)
 
 
@@ -203,6 +202,7 @@ def export(request: HttpRequest, incident_id: int, ending: str) -> HttpResponseB
 
 def proof(request: HttpRequest, incident_id: int) -> HttpResponseBase:
     """Download the bundle of the incident's requests, which may be too many for the `bundle` route's URL."""
-    ids = incident_for(request, incident_id).gathered.values_list("request_id", flat=True)
+    # In order of time, neighbours share their batches, which are then read once and not for each of them.
+    ids = requests_of(incident_for(request, incident_id)).values_list("pk", flat=True)
     lines = bundle_of_requests(ids)
     return exports.download(f"incident-{incident_id}-proof.jsonl", "application/jsonl", lines)

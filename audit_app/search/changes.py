@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
 from audit_app.display.filters import differences
-from audit_app.display.labels import LIVE, Labels, labels_for, live_labels
+from audit_app.display.labels import LIVE, Labels, labels_for, names_of
 from audit_app.models import Event
 from audit_app.recording.events import canonical
 
@@ -83,7 +83,7 @@ def page(request: HttpRequest) -> HttpResponse:
     shown = page_of(form.narrow(visible), request.GET, among=visible, by="pk", keep=form.search())
     chosen = {name: [request.GET[name]] for name in form.fields if request.GET.get(name)}
     bar = FilterBar(request.path, form, chosen)
-    bar.offer("agent", ((slug, labels.agent) for slug, labels in live_labels(agents).items()))
+    bar.offer("agent", names_of(agents).items())
     bar.offer("person", ((name, name) for name in _actors(visible)))
     bar.offer("period", hint="For other times, open More filters.")
     labels = labels_for([_key(event) for event in shown.rows])

@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 
 from audit_app.display.filters import amount, moment, without_tokens
-from audit_app.display.labels import LIVE, labels_for, live_labels, merged
+from audit_app.display.labels import LIVE, labels_for, merged, names_of
 
 from .choices import FLAGS
 from .filters import RequestFilter, query_for
@@ -130,19 +130,18 @@ class FilterBar:
 
 def bar_for_requests(path: str, filters: RequestFilter, chosen: Mapping[str, Sequence[str]]) -> FilterBar:
     bar, agent = FilterBar(path, filters.form, chosen), filters.only_agent
-    live = live_labels(filters.agents)
-    bar.offer("agent", ((slug, labels.agent) for slug, labels in live.items()))
+    bar.offer("agent", names_of(filters.agents).items())
     bar.offer("period", hint="For other times, open More filters.")
     if agent:
         number = filters.form.cleaned_data["version"] or LIVE
-        labels = labels_for([(agent, number)])[agent, number] if number != LIVE else live[agent]
+        labels = labels_for([(agent, number)])[agent, number]
         versions = sorted({release.number for release in releases_of(agent)}, reverse=True)
         bar.offer("intent", labels.intents.items())
         bar.offer("rule", ((rule, labels.of_rule(rule)) for rule in labels.rules))
         bar.offer("action", (pair for pair in labels.actions.items() if not pair[0].startswith("ASK_")))
         bar.offer("version", ((number, str(number)) for number in versions))
     else:
-        labels = merged(live.values())
+        labels = merged(filters.agents if chosen.keys() & {"intent", "action"} else ())
         bar.offer_by_agent("intent", labels.intents)
         bar.offer_by_agent("rule", {})
         bar.offer_by_agent("action", labels.actions)

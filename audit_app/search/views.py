@@ -24,6 +24,7 @@ from .menus import bar_for_requests
 from .pages import NumberedPage, page_of
 from .saved import forget_search, save_search, searches_of
 from .terms import Requests
+from .time_limit import TooSlow, time_limit
 from .totals import RESULT_GROUPS, busiest_customers, totals_by_customer, totals_context
 
 # The filters that have an input under More. The others have menus, or are set by links.
@@ -53,8 +54,13 @@ def search_page(template: str) -> Callable[[Callable[..., Context]], Callable[..
             filters = RequestFilter(request.POST if posted else request.GET, request.user)
             if posted and (query := _query_without_secrets(filters)) is not None:
                 return redirect(f"{request.path}?{query}" if query else request.path)
-            rows = filters.rows.none() if posted else filters.rows
-            return render(request, template, _form_context(request, filters) | view(request, filters, rows))
+            context = _form_context(request, filters)
+            try:
+                with time_limit():
+                    context |= view(request, filters, filters.visible.none() if posted else filters.rows)
+            except TooSlow as error:
+                context |= {"problem": f"{error} An export has no time limit.", "stopped": True}
+            return render(request, template, context)
 
         return page
 
@@ -155,7 +161,7 @@ def totals(request: HttpRequest, filters: RequestFilter, rows: Requests) -> Cont
     by_customer = {total.customer: total for total in totals_by_customer(rows.filter(customer__in=shown))}
     customers = [by_customer[customer] for customer in shown if customer in by_customer]
     slug = filters.only_agent
-    labels = live_labels([slug])[slug] if slug else merged(live_labels(filters.agents).values())
+    labels = live_labels([slug])[slug] if slug else merged(filters.agents)
     return totals_context(rows) | {"customers": customers, "page": page, "labels": labels}
 
 

@@ -13,7 +13,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from more_itertools import chunked
 
-from audit_app.display.labels import live_labels
+from audit_app.display.labels import names_of
 from audit_app.models import Event, RequestSummary
 from audit_app.models.incidents import Gathered
 from audit_app.search import exports
@@ -23,6 +23,7 @@ from audit_app.search.flags import Flag
 from audit_app.search.pages import NumberedPage
 from audit_app.search.periods import MomentField
 from audit_app.search.terms import Requests
+from audit_app.search.time_limit import TooSlow, time_limit
 
 from .hints import why_refused
 from .steps import Timeline, timelines_of
@@ -98,16 +99,13 @@ def mismatched_requests(standing: str, rows: Requests, overdue_before: datetime)
     if standing == "in_flight":
         return rows.filter(under_way, recent, ~refused | investigated)
 
-    never_ran, expired_reads = (
-        Q(status="expired") & FLAGS[name][1] for name in ("not_taken_up", "grant_ran_out")
-    )
+    never_ran = Q(status="expired") & FLAGS["not_taken_up"][1]
     if standing == "open":
         overdue = under_way & ~recent
         return _any_of(rows, Q(status="unknown"), overdue, never_ran & ~investigated, refused & ~investigated)
 
-    expiries = Event.objects.filter(kind="expiry").values("request_id")
-    late = Q(status__in=("succeeded", "failed"), pk__in=expiries)
-    ended = _any_of(rows, late, expired_reads, never_ran & investigated, refused & investigated)
+    ran_out = Q(status__in=("succeeded", "failed", "expired")) & FLAGS["grant_ran_out"][1]
+    ended = _any_of(rows, ran_out, never_ran & investigated, refused & investigated)
     return ended.filter(~under_way, ~Q(status="unknown"), ~refused | investigated)
 
 
@@ -141,7 +139,7 @@ class ReconciliationForm(forms.Form):
         super().__init__(data)
         self.agents = user.agents_with("agent.view")
         field: Any = self.fields["agent"]
-        field.choices = [("", "Any"), *((slug, one.agent) for slug, one in live_labels(self.agents).items())]
+        field.choices = [("", "Any"), *names_of(self.agents).items()]
 
     @property
     def chosen(self) -> str:
@@ -163,14 +161,13 @@ class ReconciliationForm(forms.Form):
 
 def page(request: HttpRequest) -> HttpResponse:
     form = ReconciliationForm(request.GET, request.user)
-    shown = NumberedPage.of(form.rows(), request.GET)
-    context = {
-        "form": form,
-        "page": shown,
-        "lines": [(line, timeline, mismatches_in(timeline)) for line, timeline in _read(shown.rows)],
-        "standings": STANDINGS,
-        "under_way": UNDER_WAY,
-    }
+    context: dict[str, Any] = {"form": form, "standings": STANDINGS, "under_way": UNDER_WAY}
+    try:
+        with time_limit():
+            context["page"] = shown = NumberedPage.of(form.rows(), request.GET)
+        context["lines"] = [(line, timeline, mismatches_in(timeline)) for line, timeline in _read(shown.rows)]
+    except TooSlow as error:
+        context["problem"] = str(error)
     return render(request, "audit/timeline/reconciliation.html", context)
 
 

@@ -16,6 +16,7 @@ from audit_app.models import Event, RequestSummary
 from audit_app.search.changes import ChangesForm, changes_in
 from audit_app.search.filters import RequestFilter
 from audit_app.search.pages import page_of
+from audit_app.search.time_limit import TooSlow, time_limit
 from audit_app.search.views import REQUEST_EXPORT, request_line
 from audit_app.timeline.steps import TimelineEntry
 from rules_app import engine
@@ -184,7 +185,11 @@ class TrailRequests(ReadView):
             raise ValidationError(filters.errors)
         if not filters.complete:
             raise StillIndexing
-        return self.page(filters.rows, filters.visible, "at", _request_json)
+        try:
+            with time_limit():
+                return self.page(filters.rows, filters.visible, "at", _request_json)
+        except TooSlow as error:
+            raise ValidationError({"query": str(error)}) from None
 
 
 class TrailEvents(ReadView):

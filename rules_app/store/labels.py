@@ -17,6 +17,10 @@ _BUILT_IN = {
 }
 
 
+def read_names(slugs: Collection[str]) -> dict[str, str]:
+    return dict(Agent.objects.filter(slug__in=slugs).values_list("slug", "name"))
+
+
 def read_labels(keys: Collection[Key]) -> dict[Key, Labels]:
     agents = Agent.objects.select_related("live").in_bulk({slug for slug, _ in keys}, field_name="slug")
     versions = {(slug, agent.live.number): agent.live for slug, agent in agents.items() if agent.live}

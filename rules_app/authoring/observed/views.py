@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from audit_app.display.plurals import counted
 from audit_app.search.dashboard import DEFAULT_PERIOD, PERIODS, Period
+from audit_app.search.time_limit import TooSlow, time_limit
 from rules_app.errors import Refused
 from rules_app.models import Agent
 from rules_app.store.access import PageRequest, agent_page, button
@@ -30,14 +31,18 @@ def observed(request: PageRequest, agent: Agent) -> HttpResponse:
     context = {
         "catalog": rulebook_of(judge).catalog,
         "labels": labels_of(agent, judge),
-        "traffic": Traffic(agent, since, only.number if only else None),
         "only": only,
-        "new_tools": new_tools(agent, since),
         "periods": PERIODS,
         "chosen": chosen,
         "since": since,
         "no_such_period": (request.GET.get("period") or chosen) != chosen,
     }
+    try:
+        with time_limit():
+            traffic = Traffic(agent, since, only.number if only else None)
+            context |= {"traffic": traffic, "new_tools": new_tools(agent, since)}
+    except TooSlow as error:
+        context["problem"] = str(error)
     return render(request, "authoring/observed/page.html", context)
 
 
