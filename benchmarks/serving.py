@@ -122,10 +122,14 @@ def served(rulebook: engine.Rulebook | None = None) -> Iterator[tuple[int, dict[
         yield start(stack, "console.wsgi:application"), headers
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
 def start(stack: ExitStack, factory: str, **variables: str) -> int:
     """Serves a WSGI application as `interlock serve` does, and gives its port."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     flags = f"--interface wsgi --factory --port {port} --blocking-threads {THREADS} --log-level error"
     command = [sys.executable, "-m", "granian", *flags.split(), factory]
     server = stack.enter_context(
