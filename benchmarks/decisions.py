@@ -9,6 +9,7 @@ import json
 import os
 import platform
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from time import process_time
@@ -48,8 +49,8 @@ def retail_calls(folder: Path) -> list[Data]:
     return calls
 
 
-def as_the_gate_does(rulebook: engine.Rulebook, call: Data) -> engine.Decision:
-    """Evaluate a retail call with its lookups planned and checked, but answered from its state."""
+def as_the_gate_does(rulebook: engine.Rulebook, call: Data, *, is_plain: bool) -> engine.Decision:
+    """Evaluate a retail call with its lookups planned and batched, but answered from its state."""
     state = call["state"]
 
     def fetch(reads: Sequence[engine.Call]) -> list[Any]:
@@ -59,7 +60,7 @@ def as_the_gate_does(rulebook: engine.Rulebook, call: Data) -> engine.Decision:
         ]
 
     situation = engine.Situation(call["intent"], call["entities"], call["context"])
-    return rulebook.evaluate(situation, engine.World(fetch)).decision
+    return rulebook.evaluate(situation, engine.World(fetch, is_plain=is_plain)).decision
 
 
 def command_row(name: str, rulebook: engine.Rulebook, calls: list[Data], rounds: int) -> str:
@@ -82,17 +83,33 @@ def command_row(name: str, rulebook: engine.Rulebook, calls: list[Data], rounds:
 
 def peer_rows(rulebook: engine.Rulebook, calls: list[Data], rounds: int) -> list[str]:
     peer = zen.ZenEngine({"loader": {"type": "static", "content": {"retail": graph(rulebook)}}})
-    ways: dict[str, Callable[[Data], Any]] = {
-        "Interlock, as the gate runs it": lambda call: as_the_gate_does(rulebook, call),
-        "Interlock, the decision alone": lambda call: rulebook.decide_on(rulebook.situation(call)),
+    # zen-engine takes no `Decimal`, so it cannot be given what strict parsing makes.
+    parsed = [engine.parse_json(json.dumps(call)) for call in calls]
+    ways: dict[str, tuple[list[Data], Callable[[Data], Any]]] = {
+        "Interlock, as the gate runs it | Parsed": (
+            parsed,
+            partial(as_the_gate_does, rulebook, is_plain=True),
+        ),
+        "Interlock, the decision alone | Parsed": (
+            parsed,
+            lambda call: rulebook.decide_on(engine.Situation(**call)),
+        ),
+        "Interlock, as the gate runs it | The same": (
+            calls,
+            partial(as_the_gate_does, rulebook, is_plain=False),
+        ),
+        "Interlock, the decision alone | The same": (
+            calls,
+            lambda call: rulebook.decide_on(rulebook.situation(call)),
+        ),
     }
-    for call in calls:
+    for number, call in enumerate(calls):
         answer = peer.evaluate("retail", call)["result"]
-        for decision in (decide(call) for decide in ways.values()):
+        for decision in (decide(inputs[number]) for inputs, decide in ways.values()):
             if answer != {"rule": decision.rule, "action": decision.action, "params": decision.params}:
                 raise SystemExit(f"The engines disagree on {call['entities']}: {decision} against {answer}")
-    ways = {"zen-engine": lambda call: peer.evaluate("retail", call), **ways}
-    times = best_microseconds([over(calls, way) for way in ways.values()], len(calls), rounds, process_time)
+    ways = {"zen-engine | The same": (calls, lambda call: peer.evaluate("retail", call)), **ways}
+    times = best_microseconds([over(*way) for way in ways.values()], len(calls), rounds, process_time)
     return [
         f"| {name} | {time:.0f} | {times[0] / time:.2f}× |" for name, time in zip(ways, times, strict=True)
     ]
@@ -122,7 +139,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     print(command_row("Retail", retail, calls, options.rounds))
     print(command_row("Airline", airline, airline_calls, options.rounds))
-    print("\n| Engine | µs | Speed |\n|---|--:|--:|")
+    print("\n| Engine | Objects | µs | Speed |\n|---|---|--:|--:|")
     print("\n".join(peer_rows(retail, calls, options.rounds)))
 
 

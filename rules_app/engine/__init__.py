@@ -43,7 +43,8 @@ from .edit.renames import COLUMN_SECTIONS, obstacles_to_renaming, rename, rename
 from .evaluate.changes import Changed, changed_by
 from .evaluate.decision import Decision
 from .evaluate.evaluator import MISSING_REPLY, UNAVAILABLE_REPLY, Evaluation
-from .evaluate.facts import Facts, Gap
+from .evaluate.facts import Facts
+from .evaluate.gaps import Gap
 from .evaluate.labels import labels_of
 from .evaluate.scenarios import ScenarioResult
 from .evaluate.scores import SCAN_INTENT, Score, Scoring, select
@@ -88,6 +89,7 @@ from .parse.plain import (
     is_storable,
     is_storable_json,
     parse_json,
+    parse_scrubbed,
     scrub,
 )
 from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_language_maps
@@ -111,5 +113,6 @@ from .situation import (
     Unavailable,
     Unread,
     World,
+    plain_answer,
 )
 from .vocabulary import NEVER, UNSPACED, entries, leading, lists_in, pattern, plain, source, whole_words

@@ -10,12 +10,14 @@ from .compile.catalog import Catalog
 from .compile.intent_reads import Reads, reads_for
 from .compile.rules import Invariant, Rule
 from .compile.scenarios import Scenario
+from .compile.scoring import ScoreRow
 from .compile.table import Table
 from .evaluate.decision import Decision
 from .evaluate.evaluator import Evaluation, Evaluator
 from .evaluate.facts import Facts
+from .evaluate.inputs import Inputs
 from .evaluate.scenarios import ScenarioResult, run_scenario
-from .evaluate.scores import Scoring
+from .evaluate.scores import Score, Scoring
 from .evaluate.traces import trace as trace_of
 from .parse.plain import dump_json, is_storable_json, parse_json
 from .parse.translations import by_language, messages_in
@@ -49,7 +51,8 @@ class Rulebook:
         self.open_ended = open_ended
         self._table = Table(catalog, rules, open_ended=open_ended)
         self._structures = catalog.structures or None
-        self._evaluator = Evaluator(catalog, self._table)
+        self._inputs = Inputs(catalog, open_ended=open_ended)
+        self._evaluator = Evaluator(self._inputs, self._table)
 
     @cached_property
     def enabled_rules(self) -> Sequence[Rule]:
@@ -92,7 +95,15 @@ class Rulebook:
         return self._evaluator.evaluate_step(rule, self.catalog.actions[step], self.facts(situation, world))
 
     def facts(self, situation: Situation, world: World = _OFFLINE) -> Facts:
-        return Facts(self.catalog, situation, world, open_ended=self.open_ended)
+        return Facts(self._inputs, situation, world)
+
+    def score(self, facts: Facts) -> Score:
+        """Score one item of a scan."""
+        return self.scoring.score(self._scoring_table, facts)
+
+    @cached_property
+    def _scoring_table(self) -> Table[ScoreRow]:
+        return Table(self.catalog, self.scoring.rows, open_ended=True)
 
     def situation(self, line: object) -> Situation:
         """Read a situation from plain data, such as a line of `interlock decide`."""

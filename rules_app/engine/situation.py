@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from .cel.expressions import HISTORY_KEYS
 from .cel.functions import local_time
@@ -34,8 +34,7 @@ class Unread(Unavailable):
     """A recording lacks this answer. The other answers of a lookup with `each` can still be used."""
 
 
-@dataclass(frozen=True)
-class ToolCall:
+class ToolCall(NamedTuple):
     """A call of one of the agent's own read tools. `written` is its arguments as JSON, with sorted keys.
 
     The rest says how to read its result: `not_found` is the words of the error that means null, and `is_text`
@@ -55,8 +54,7 @@ class ToolCall:
         return f"{self.name}: {self.written}"
 
 
-@dataclass(frozen=True)
-class Post:
+class Post(NamedTuple):
     """The body of a read by POST, as JSON. `not_found` is the words of a 404 that means null."""
 
     written: str
@@ -68,8 +66,7 @@ class Post:
         return dump_json(parse_json(self.written).get("variables") or {}) if self.is_graphql else self.written
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """One read that a lookup needs: a request on a connection, a call of a `tool`, or either of the two.
 
     The request is a GET, unless it has a `post`. The path is already percent-encoded. With no connection, it
@@ -81,30 +78,37 @@ class Call:
     tool: ToolCall | None = None
     post: Post | None = None
 
-    def __hash__(self) -> int:
-        return hash((self.path, self.tool and self.tool.written, self.post and self.post.written))
-
     def __str__(self) -> str:
         if self.post:
             return f"{self.connection}: POST {self.path} {self.post}"
         return f"{self.connection}: GET {self.path}" if self.connection else f"tool {self.tool}"
 
 
-@dataclass(frozen=True)
-class World:
+class World(NamedTuple):
     """The functions through which the engine reads live state, so that it needs no network or database
     itself.
 
     `fetch` takes calls that may run in parallel. For each it returns the JSON, None for "not found",
     or an `Unavailable`. `history` takes the value of the subject field, or None if there is no such field,
     and returns past actions. It may raise `Unavailable`.
+
+    What `fetch` returns goes through `plain_answer`, unless it `is_plain` already and can be read in place.
     """
 
     fetch: Callable[[Sequence[Call]], Sequence[Any]] | None = None
     history: Callable[[Any], list[dict[str, Any]]] | None = None
+    is_plain: bool = False
 
 
-@dataclass(frozen=True)
+def plain_answer(answer: Any) -> Any:
+    """A lookup's answer as plain data, or an `Unavailable` that says why it cannot be."""
+    try:
+        return answer if isinstance(answer, Unavailable) else check_scrubbed(answer)
+    except InvalidValue as error:
+        return Unavailable(str(error))
+
+
+@dataclass(slots=True)
 class Situation:
     """Everything that one decision is made from: a line of `interlock decide`, or a scenario's `given`.
 

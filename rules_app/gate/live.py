@@ -63,7 +63,9 @@ def rule_on(
             rulebook.facts(situation, world).resolve(rulebook.reads_for(intent).lookups)
 
     reads = rulebook.catalog.read_tools
-    world = engine.World(ToolLookups(lookups, tool_results, version.pk, foresee, reads), history)
+    world = engine.World(
+        ToolLookups(lookups, tool_results, version.pk, foresee, reads), history, is_plain=True
+    )
     ruling = evaluate(rulebook, situation, world, later_step, trace=trace)
     mask = Mask.joined(ruling.mask, history.mask, in_run)
     return LiveRuling(

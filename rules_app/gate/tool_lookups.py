@@ -90,9 +90,8 @@ class ToolLookups:
                 and (given := self._by_id.get(_id_of(call.tool))) is not None
             ):
                 failed = "error" in given
-                answers[call] = value_of_tool(
-                    call.tool, given["error" if failed else "result"], is_error=failed
-                )
+                value = value_of_tool(call.tool, given["error" if failed else "result"], is_error=failed)
+                answers[call] = engine.plain_answer(value)
         return answers
 
 

@@ -47,6 +47,13 @@ def test_nothing_is_stored_until_every_result_has_come(caller):
     assert record["state"]["order"]["total"] == 24
 
 
+def test_an_unstorable_character_in_a_results_json_text_is_replaced(caller):
+    (call,) = caller.decide("refund_order", {"order_id": 1001}, lookups={})["lookups"]
+    results = {call["id"]: {"result": r'{"note": "a\u0000"}'}}
+    answer = caller.decide("refund_order", {"order_id": 1001}, lookups=results)
+    assert events(answer["request_id"])[0].data["state"]["order"] == {"note": "a\ufffd"}
+
+
 def test_lookups_that_do_not_wait_on_each_other_are_named_together(db):
     document = bookshop()
     document["lookups"]["customer"]["arguments"] = {"customer_id": "{customer_id}"}

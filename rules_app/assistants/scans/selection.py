@@ -37,7 +37,7 @@ class Candidate:
 def score_item(rulebook: engine.Rulebook, number: int, item: Item, now: datetime) -> Candidate:
     """Scores one item. Raises `engine.InvalidInput` if its context has a value of the wrong type."""
     item = item.last(rulebook.catalog.settings.workflow.last_messages)
-    score = rulebook.scoring.score(facts_of(rulebook, item, now))
+    score = rulebook.score(facts_of(rulebook, item, now))
     return Candidate(number, item, score, block_for(number, item, rulebook))
 
 

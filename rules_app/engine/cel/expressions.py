@@ -21,8 +21,6 @@ from .values import Absent, AbsentKey, Failure, TooMuch, Whole
 MAX_EXPRESSION_LENGTH = 10_000
 HISTORY_KEYS = ("action", "params", "facts", "status", "result", "at", "conversation_id")
 
-OnAbsent = Callable[[AbsentKey], None]
-
 
 class ExpressionError(Exception):
     """An expression failed, for a reason other than reading into a null or an absent key."""
@@ -57,25 +55,34 @@ class Expression:
         part.always_reads = always_read(node).intersection(self.reads)
         return part
 
-    def evaluate(self, read: Callable[[str], Any], on_absent: OnAbsent = lambda _: None) -> Any:
+    def evaluate(self, read: Callable[[str], Any], absent: dict[str, str] | None = None) -> Any:
         """The expression's value, or None if it read into a null or an absent key.
 
         `read` is called only for the names that are needed. If `read` raises `Unknown` for a name that the
-        value depends on, this raises it too. `on_absent` is told of the key that left it with no value.
+        value depends on, this raises it too. A key that left it with no value is noted in `absent`.
         """
         try:
             if self._program is None:
                 self._program = compile_tree(self.tree, self._pasts, self.integers, self._timezone)
             value = self._program(read, Frame())
             return value if type(value) is bool or type(value) is str else as_result(value)
-        except Absent as absent:
-            if isinstance(absent, AbsentKey):
-                on_absent(absent)
+        except Absent as lack:
+            if absent is not None and isinstance(lack, AbsentKey):
+                absent[self.source] = str(lack)
             return None
         except (Failure, TooMuch) as error:
             raise ExpressionError(str(error)) from None
         except RecursionError:
             raise ExpressionError("the expression makes a value that is nested too deeply") from None
+
+    def follow(self, values: Mapping[str, Any], absent: dict[str, str]) -> Any:
+        """As `evaluate`, for a `path`. The value is not converted, so a number keeps any trailing zeros."""
+        path = self.path or ()
+        if (value := follow(values, path)) is None:
+            for end, key in enumerate(path):
+                if isinstance(holder := follow(values, path[:end]), Mapping) and key not in holder:
+                    absent[self.source] = str(AbsentKey(key))
+        return value
 
 
 _cached = lru_cache(maxsize=4096)(Expression)
@@ -97,13 +104,11 @@ def compile_expression(source: str, names: Integers, past: Mapping[str, Past], t
     return _cached(source, reads, timezone)
 
 
-def follow(value: Any, keys: Collection[str], on_absent: OnAbsent = lambda _: None) -> Any:
+def follow(value: Any, keys: Collection[str]) -> Any:
     """The value at a path of keys, or None if the path leads nowhere."""
     for key in keys:
         if type(value) is not dict and not isinstance(value, Mapping):
             return None
-        if key not in value:
-            on_absent(AbsentKey(key))
         value = value.get(key)
     return value
 

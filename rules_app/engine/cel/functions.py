@@ -1,4 +1,4 @@
-"""The operators and functions that evaluate all their operands, under the names that `syntax` gives them."""
+"""The functions and methods that evaluate all their operands, under the names that `syntax` gives them."""
 
 import math
 import operator
@@ -15,13 +15,13 @@ from more_itertools import unique_everseen
 
 from ..problems import InvalidValue, quote
 from . import library, numbers
+from .operators import OPERATORS, ORDERED, Function, as_whole
 from .values import (
     INTEGERS,
     MAX_SIZE,
     NOTHING,
     NUMBERS,
     Absent,
-    AbsentKey,
     Failure,
     Maybe,
     TooMuch,
@@ -29,17 +29,10 @@ from .values import (
     Unsigned,
     Whole,
     equal,
-    has_key,
     mismatch,
     type_name,
 )
 
-Function = Callable[..., Any]
-
-_ORDERED = {"string", "bool", "bytes", "timestamp", "duration"}
-_ADDED = {("string",) * 2, ("bytes",) * 2, ("list",) * 2, ("duration",) * 2}
-_ADDED |= {("timestamp", "duration"), ("duration", "timestamp")}
-_SUBTRACTED = {("timestamp",) * 2, ("duration",) * 2, ("timestamp", "duration")}
 _CLAUSE = re.compile(r"(%%|%(?:\.([0-9]{1,3}))?(.))")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MAX_TEXT = 20 * MAX_SIZE
@@ -81,6 +74,8 @@ def as_result(value: Any, number: Callable[[Any], Any] = numbers.as_result) -> A
 
 
 def _converted(value: Any, number: Callable[[Any], Any], room: list[int]) -> Any:
+    if (kind := type(value)) is Decimal:
+        return number(value)
     if isinstance(value, (list, dict)):
         room[0] -= len(value)
         if room[0] < 0:
@@ -92,131 +87,31 @@ def _converted(value: Any, number: Callable[[Any], Any], room: list[int]) -> Any
             key = key if type(key) is str else _converted(key, number, room)
             made[key] = item if type(item) is str else _converted(item, number, room)
         return made
-    if (kind := type(value)) is Maybe:
+    if kind is Maybe:
         raise Failure("the expression gives an optional; end it with `.orValue(...)`")
-    return int(value) if kind in INTEGERS else number(value) if kind in NUMBERS else value
-
-
-def select(holder: Any, key: Any) -> Any:
-    if type(holder) is Maybe:
-        if holder is NOTHING or isinstance(holder.value, dict):
-            return _index_if_there(holder, key)
-        holder = holder.value
-    if not isinstance(holder, dict):
-        raise Absent(f"only a map has the key {quote(key)}")
-    if key not in holder:
-        raise AbsentKey(key)
-    return holder[key]
-
-
-def _index(holder: Any, key: Any) -> Any:
-    if isinstance(holder, list):
-        if (place := key if type(key) is Whole else _whole(key)) is None or not 0 <= place < len(holder):
-            raise Absent(f"there is no element {quote(key)}")
-        return holder[place]
-    if isinstance(holder, dict):
-        if type(key) is str or _is_in(key, holder):
-            return select(holder, key)
-        raise AbsentKey(key)
-    if type(holder) is not Maybe:
-        raise mismatch("[]", holder, key)
-    if isinstance(holder.value, list):
-        return Maybe(_index(holder.value, key))
-    return _index_if_there(holder, key)
-
-
-def _index_if_there(holder: Any, key: Any) -> Any:
-    if holder is NOTHING:
-        return NOTHING
-    inner = holder.value if type(holder) is Maybe else holder
-    if not isinstance(inner, dict) and (not isinstance(inner, list) or _whole(key) is None):
-        raise mismatch("[?]", inner, key)
-    try:
-        return Maybe(_index(inner, key))
-    except Failure:
-        return NOTHING
-
-
-def _has(holder: Any, key: str) -> bool:
-    if type(holder) is Maybe:
-        return select(holder, key) is not NOTHING
-    if not isinstance(holder, dict):
-        raise Absent(f"only a map has the key {quote(key)}")
-    return key in holder
-
-
-def _is_in(item: Any, holder: Any) -> bool:
-    if isinstance(holder, list):
-        if isinstance(item, (list, dict, Maybe)) or (item in (0, 1) and item in holder):
-            return any(equal(item, element) for element in holder)
-        return item in holder
-    if isinstance(holder, dict) and (isinstance(item, (str, bool)) or type(item) in NUMBERS):
-        return has_key(holder, item)
-    raise mismatch("in", item, holder)
-
-
-def _whole(value: Any) -> int | None:
-    """A number with no fraction as an `int`, for use as a count or an index. Otherwise None."""
-    if type(value) in INTEGERS or (
-        type(value) in NUMBERS and not numbers.is_infinite(value) and value == int(value)
-    ):
-        return int(value)
-    return None
-
-
-def _arithmetic(
-    name: str, on_numbers: Function, on_others: Function | None = None, others: Any = ()
-) -> Function:
-    def operate(left: Any, right: Any) -> Any:
-        if type(left) in NUMBERS and type(right) in NUMBERS:
-            return on_numbers(left, right)
-        if on_others and (type_name(left), type_name(right)) in others:
-            return on_others(left, right)
-        raise mismatch(name, left, right)
-
-    return operate
-
-
-def _comparison(name: str, compare: Function) -> Function:
-    return _arithmetic(name, compare, compare, {(kind, kind) for kind in _ORDERED})
+    return int(value) if kind in INTEGERS else number(value) if kind is Fraction else value
 
 
 def _type_checked(name: str, function: Function, *kinds: Any) -> Function:
     """Wrap `function` to check its operands' types. `int` is any whole number, `Decimal` any number."""
 
+    usual = [Whole if kind is int else kind for kind in kinds]
+
     def call(*operands: Any) -> Any:
-        if len(operands) == 1 and type(operands[0]) is kinds[0]:
-            return function(operands[0])
+        if [*map(type, operands)] == usual:
+            return function(*operands)
         if len(operands) > len(kinds):
             raise mismatch(name, *operands)
         taken = []
         for value, kind in zip(operands, kinds):  # noqa: B905  The last operands may be optional.
             if kind is int:
-                value = _whole(value)
+                value = as_whole(value)
             if not (type(value) in NUMBERS if kind is Decimal else isinstance(value, kind)):
                 raise mismatch(name, *operands)
             taken.append(value)
         return function(*taken)
 
     return call
-
-
-def _size(value: Any) -> Whole:
-    if not isinstance(value, (list, str, dict, bytes)):
-        raise mismatch("size", value)
-    return Whole(len(value))
-
-
-def _not(value: Any) -> bool:
-    if type(value) is not bool:
-        raise mismatch("!", value)
-    return not value
-
-
-def _negate(value: Any) -> Any:
-    if type(value) not in NUMBERS or type(value) is Unsigned:
-        raise mismatch("-", value)
-    return numbers.negate(value)
 
 
 def _to_integer(name: str, kind: type[int], value: Any) -> Any:
@@ -288,7 +183,7 @@ def _join(texts: list[Any], between: str = "") -> str:
 def _by_library(name: str, *operands: Any) -> Any:
     """Call one of the CEL library's functions. None of them takes a fraction, a list or a map."""
     given = [
-        operand if type(operand) is Unsigned or (whole := _whole(operand)) is None else whole
+        operand if type(operand) is Unsigned or (whole := as_whole(operand)) is None else whole
         for operand in operands
     ]
     if any(isinstance(operand, Decimal | Fraction | list | dict | Maybe | Type) for operand in given):
@@ -336,7 +231,7 @@ def sort_by(items: list[Any], keys: list[Any]) -> list[Any]:
     kinds = {"number" if type(key) in NUMBERS else type_name(key) for key in keys}
     if kinds == {"null_type"}:
         raise Absent("sort met a null")
-    if len(kinds) > 1 or not kinds <= _ORDERED | {"number"}:
+    if len(kinds) > 1 or not kinds <= ORDERED | {"number"}:
         raise Failure(f"cannot sort a list of {' and '.join(sorted(kinds))}")
     return [items[place] for place in sorted(range(len(items)), key=keys.__getitem__)]
 
@@ -386,27 +281,7 @@ _CHECKED: dict[str, tuple[Any, ...]] = {
     ".value": (_value, Maybe),
 }
 FUNCTIONS: dict[str, Function] = {
-    ".": select,
-    "[]": _index,
-    ".?": _index_if_there,
-    "[?]": _index_if_there,
-    "has": _has,
-    "in": _is_in,
-    "==": equal,
-    "!=": lambda left, right: not equal(left, right),
-    "<": _comparison("<", operator.lt),
-    "<=": _comparison("<=", operator.le),
-    ">": _comparison(">", operator.gt),
-    ">=": _comparison(">=", operator.ge),
-    "+": _arithmetic("+", numbers.add, operator.add, _ADDED),
-    "-": _arithmetic("-", numbers.subtract, operator.sub, _SUBTRACTED),
-    "*": _arithmetic("*", numbers.multiply),
-    "/": _arithmetic("/", numbers.divide),
-    "%": _arithmetic("%", numbers.remainder),
-    "!": _not,
-    "negate": _negate,
-    "size": _size,
-    ".size": _size,
+    **OPERATORS,
     "dyn": lambda value: value,
     "type": lambda value: Type(type_name(value)),
     "int": partial(_to_integer, "int", Whole),

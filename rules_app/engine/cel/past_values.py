@@ -11,7 +11,8 @@ from typing import Any
 from more_itertools import unique_everseen
 
 from ..parse.values import folded
-from .functions import FUNCTIONS, Function, as_result
+from .functions import FUNCTIONS, as_result
+from .operators import Function
 from .syntax import Call, Literal, Macro, Name, Node
 from .values import Failure, equal
 

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 from . import runtime, values
 from .division import Integers, choices, is_integer
-from .functions import Function, function_named, sort_by
+from .functions import function_named, sort_by
 from .library import TYPE_NAMES
+from .operators import INLINE, Function
 from .past_values import FOLDING, Past, past_in
 from .syntax import Call, Literal, Macro, Name, Node, walk
-from .values import Failure, Type, Unknown
+from .values import Failure, Type
 
 # Takes `read`, which returns a name's value or raises `Unknown`, and a new `Frame`.
 Program = Callable[[Callable[[str], Any], runtime.Frame], Any]
@@ -42,7 +43,7 @@ class _Variable:
 
     local: str
     past: Past
-    reads: tuple[str, ...] = ()
+    reads: frozenset[str] = frozenset()
     is_bound: bool = False
 
 
@@ -117,21 +118,21 @@ class _Compiler:
             return _Code([], self._constant(Type(name)))
         return self._then([], f"read({self._constant(name)})")
 
-    def _names_in(self, nodes: Iterable[Node], variables: _Variables) -> tuple[str, ...]:
+    def _names_in(self, nodes: Iterable[Node], variables: _Variables) -> frozenset[str]:
         names = {part.name for node in nodes for part in walk(node) if isinstance(part, Name)}
         names.update(*(variables[name].reads for name in names if name in variables))
-        return tuple(name for name in self._reads if name in names or f".{name}" in names)
+        return frozenset(name for name in self._reads if name in names or f".{name}" in names)
 
     def _past(self, node: Node, variables: _Variables) -> Past:
         if not any(self._reads.values()):
             return Past.NO
         return past_in(node, {**self._reads, **{name: variable.past for name, variable in variables.items()}})
 
-    def _deciding(self, code: _Code, beyond: tuple[str, ...]) -> list[str]:
+    def _deciding(self, code: _Code, beyond: frozenset[str]) -> list[str]:
         """The lines of a part whose value decides whether the names in `beyond` are read."""
         if not beyond or not code.lines:
             return code.lines
-        return _attempt(code.lines, "Unknown", f"raise lack.joined({self._constant(Unknown((), beyond))})")
+        return _attempt(code.lines, "Unknown", f"lack.beyond |= {self._constant(beyond)}; raise")
 
     def _call(self, node: Call, variables: _Variables) -> _Code:
         name = node.function
@@ -167,29 +168,13 @@ class _Compiler:
     def _application(self, name: str, function: Function, parts: Sequence[_Code]) -> _Code:
         lines, operands = self._all_of(parts), [part.value for part in parts]
         python = f"{self._constant(function)}({', '.join(operands)})"
-        if function not in FOLDING.values() and (shortcut := self._shortcut(name, operands)):
-            python = f"{shortcut} else {python}"
+        if function is runtime.whole_list:
+            python = f"[{', '.join(operands)}]"
+        elif function not in FOLDING.values() and (inline := INLINE.get((name, len(operands)))):
+            python = f"{inline.format(*operands)} else {python}"
         call = self._then([], python)
         lines += _attempt(call.lines, "ArithmeticError", "raise out_of_range() from None")
-        if name not in _LIGHT:
-            lines.append(f"frame.count({', '.join([call.value, *operands])})")
-        return _Code(lines, call.value)
-
-    def _shortcut(self, name: str, operands: Sequence[str]) -> str:
-        """`VALUE if TEST` for the commonest operands of an operator, on which Python's own does the same."""
-        if len(operands) != 2:
-            return ""
-        left, right = operands
-        if name in (".", "[]"):
-            is_text = "" if type(self.constants.get(right)) is str else f" and type({right}) is str"
-            return f"{left}[{right}] if type({left}) is dict{is_text} and {right} in {left}"
-        if name in ("==", "!="):
-            return f"{left} {name} {right} if type({left}) is str or {right} is None"
-        if name == "in":
-            return f"{left} in {right} if type({left}) is str and type({right}) in (list, dict)"
-        if name in ("<", "<=", ">", ">="):
-            return f"{left} {name} {right} if type({left}) in NUMBERS and type({right}) in NUMBERS"
-        return ""
+        return _Code(lines if name in _LIGHT else lines + _counting(call.value, operands), call.value)
 
     def _all_of(self, parts: Sequence[_Code]) -> list[str]:
         if len(steps := [part.lines for part in parts if part.lines]) < 2:
@@ -202,7 +187,7 @@ class _Compiler:
         first = _block(f"if {test}", *then.lines, f"{name} = {then.value}")
         return _Code([*lines, *first, *_block("else", *otherwise.lines, f"{name} = {otherwise.value}")], name)
 
-    def _otherwise(self, name: str, first: _Code, second: _Code, beyond: tuple[str, ...]) -> _Code:
+    def _otherwise(self, name: str, first: _Code, second: _Code, beyond: frozenset[str]) -> _Code:
         label = self._constant(name)
         lines = [*self._deciding(first, beyond), f"optional({label}, {first.value})"]
         if name == ".or":
@@ -221,13 +206,13 @@ class _Compiler:
                 f"if {part.value} is not {not settling}: raise mismatch('{operator}', {part.value})",
             ]
             body += _attempt(lines, "NoValue", f"{lacking} = weightier({lacking}, lack)")
-        undecided = _block("else", f"if {lacking}: raise {lacking}.detached()", f"{name} = {not settling}")
+        undecided = _block("else", *_raise_any(lacking), f"{name} = {not settling}")
         return _Code([f"{name}, {lacking} = {settling}, None", *_block(loop, *body), *undecided], name)
 
     def _macro(self, node: Macro, variables: _Variables) -> _Code:
         local, target = next(self._names), self.compile(node.target, variables)
         is_bound = node.name == "bind"
-        reads = self._names_in([node.target], variables) if is_bound else ()
+        reads = self._names_in([node.target], variables) if is_bound else frozenset()
         variable = _Variable(local, self._past(node.target, variables), reads, is_bound)
         body = [self.compile(part, {**variables, node.variable: variable}) for part in node.body]
         if is_bound:
@@ -283,8 +268,22 @@ def _gathering(unknown: str, lines: Sequence[str]) -> list[str]:
 
 
 def _raising(unknown: str, lines: Sequence[str]) -> list[str]:
-    return [f"{unknown} = None", *lines, f"if {unknown}: raise {unknown}.detached()"]
+    return [f"{unknown} = None", *lines, *_raise_any(unknown)]
+
+
+def _raise_any(lack: str) -> list[str]:
+    """The variable lets go of what it raises, or the frame and the exception would hold each other."""
+    return _block(f"if {lack}", f"try: raise {lack}", f"finally: {lack} = None")
 
 
 def _check_condition(value: str) -> str:
     return f"if type({value}) is not bool: raise mismatch('condition', {value})"
+
+
+def _counting(made: str, operands: Sequence[str]) -> list[str]:
+    """The lines that count the work of a function."""
+    return [
+        f"if type({made}) is list: frame.work += len({made}) * WORK_PER_ELEMENT",
+        *(f"if isinstance({operand}, SIZED): frame.work += len({operand})" for operand in operands),
+        "if frame.work > MAX_WORK: raise TooMuch",
+    ]

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from .functions import Function
+from .operators import Function
 from .values import INTEGERS, MAX_SIZE, NOTHING, Failure, Maybe, NoValue, TooMuch, Unknown, mismatch
 
 MAX_ITERATIONS = 10_000
 
 # Making a list element counts as this many units of work. Reading a character or an element counts as one.
-_WORK_PER_ELEMENT = 20
-_MAX_WORK = 5 * MAX_SIZE * _WORK_PER_ELEMENT
-_SIZED = (list, str, bytes)
+WORK_PER_ELEMENT = 20
+MAX_WORK = 5 * MAX_SIZE * WORK_PER_ELEMENT
+SIZED = (str, list, bytes)
 _NOT_YET = object()
 
 
@@ -22,16 +22,6 @@ class Frame:
 
     iterations = 0
     work = 0
-
-    def count(self, value: Any, *operands: Any) -> None:
-        """Count the work of a function that made `value`."""
-        work = self.work + len(value) * _WORK_PER_ELEMENT if type(value) is list else self.work
-        for operand in operands:
-            if type(operand) is str or isinstance(operand, _SIZED):
-                work += len(operand)
-        if work > _MAX_WORK:
-            raise TooMuch
-        self.work = work
 
     @cached_property
     def notes(self) -> dict[str, dict[str, Any]]:
@@ -52,27 +42,35 @@ class Bound:
             try:
                 value = self._target(*self._arguments)
             except NoValue as lack:
-                value = lack.detached()
+                value = lack.with_traceback(None)
             self._value = value
         if isinstance(value, NoValue):
-            raise value.detached()
+            raise value.again()
         return value
 
 
 def gathered(earlier: Unknown | None, lack: NoValue) -> Unknown:
-    """Operands go on after an unknown one, so that all their lookups can be fetched together."""
-    if earlier is not None:
-        return earlier.joined(lack)
+    """Operands go on after an unknown one, so that all their lookups can be fetched together.
+
+    What is kept loses its traceback, which would make a reference cycle.
+    """
+    if earlier is None:
+        if isinstance(lack, Unknown):
+            return lack.with_traceback(None)
+        raise lack
     if isinstance(lack, Unknown):
-        return lack.detached()
-    raise lack
+        earlier.beyond |= lack.beyond
+        for name in lack.names:
+            if name not in earlier.names:
+                earlier.names += (name,)
+    return earlier
 
 
 def weightier(earlier: NoValue | None, lack: NoValue) -> NoValue:
     """What `&&` or `||` raises if no operand decides it: all that is unknown, or else the first failure."""
     if isinstance(earlier, Unknown):
-        return earlier.joined(lack)
-    return lack.detached() if earlier is None or isinstance(lack, Unknown) else earlier
+        return gathered(earlier, lack)
+    return lack.with_traceback(None) if earlier is None or isinstance(lack, Unknown) else earlier
 
 
 def too_many_iterations() -> TooMuch:
@@ -89,6 +87,10 @@ def optional(name: str, value: Any) -> Maybe:
     return value
 
 
+def whole_list(*items: Any) -> list[Any]:
+    return list(items)
+
+
 def list_of(marks: Sequence[bool]) -> Function:
     """The function that makes a list. `marks` says which of its elements are optional."""
 
@@ -100,7 +102,7 @@ def list_of(marks: Sequence[bool]) -> Function:
             if not mark or item is not NOTHING
         ]
 
-    return make if any(marks) else lambda *items: list(items)
+    return make if any(marks) else whole_list
 
 
 def map_of(marks: Sequence[bool]) -> Function:

@@ -33,7 +33,7 @@ class Type:
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Maybe:
     """CEL's optional. `NOTHING` is the only empty one."""
 
@@ -48,8 +48,8 @@ NUMBERS = INTEGERS | {Decimal, Fraction}
 class NoValue(Exception):
     """A part has no value. `&&`, `||`, `all` and `exists` ignore it if another operand decides."""
 
-    def detached(self) -> "NoValue":
-        """Itself, to keep or to raise again. A kept traceback would make a reference cycle."""
+    def again(self) -> "NoValue":
+        """The same, to raise once more. An `Unknown` is copied, since it gains names on its way up."""
         return self.with_traceback(None)
 
 
@@ -76,21 +76,12 @@ class Unknown(NoValue):
 
     __slots__ = ("beyond", "names")
 
-    def __init__(self, names: tuple[str, ...], beyond: tuple[str, ...] = ()) -> None:
+    def __init__(self, names: tuple[str, ...], beyond: frozenset[str] = frozenset()) -> None:
         self.names = names
         self.beyond = beyond
 
-    def detached(self) -> "Unknown":
+    def again(self) -> "Unknown":
         return Unknown(self.names, self.beyond)
-
-    def joined(self, other: NoValue | None) -> "Unknown":
-        if not isinstance(other, Unknown):
-            return self
-        return Unknown(_union(self.names, other.names), _union(self.beyond, other.beyond))
-
-
-def _union(names: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names + others)) if names and others else names or others
 
 
 class PartlyKnown(dict[str, Any]):

@@ -17,6 +17,7 @@ from .display import readable
 from .lookback import ALL_DAYS, actions_read, days_read
 from .lookups import Lookup
 from .scope import Scope
+from .table import Table
 from .templates import Template
 from .value_tables import ValueTable
 
@@ -158,13 +159,6 @@ class Catalog:
         return {name: spec.source for name, spec in self.fields.items()}
 
     @cached_property
-    def inputs(self) -> Mapping[str, str]:
-        """The `sources` of the fields that are not derived."""
-        return {
-            name: source for name, source in self.sources.items() if source != "state" or name == "intent"
-        }
-
-    @cached_property
     def optional(self) -> frozenset[str]:
         return frozenset(name for name, spec in self.fields.items() if spec.optional)
 
@@ -201,9 +195,20 @@ class Catalog:
         return cache(lambda name: frozenset(self.closure([name], known=self.lookups)))
 
     @cached_property
+    def from_user_behind(self) -> Callable[[tuple[str, ...]], frozenset[str]]:
+        """Returns the `user` fields, the intent among them, that are `behind` any of some names."""
+        from_user = frozenset(name for name, source in self.sources.items() if source == "user")
+        return cache(lambda names: from_user.intersection(self.closure(names, known=self.lookups)))
+
+    @cached_property
     def live_behind(self) -> Callable[[str], frozenset[str]]:
         """Returns the lookups that a name is computed from, and `history` if it is."""
         return cache(lambda name: frozenset(self.closure([name])) & {*self.lookups, "history"})
+
+    @cached_property
+    def by_column(self) -> Callable[[str], Table[Any]]:
+        """Returns a value table's rows, compiled for matching."""
+        return cache(lambda name: Table(self, self.tables[name].rows, open_ended=True))
 
     def inputs_of(self, names: Iterable[str]) -> list[str]:
         """The `user` and `context` fields that `names` are computed from."""

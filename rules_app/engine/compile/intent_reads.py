@@ -50,7 +50,8 @@ def reads_for(catalog: Catalog, rules: Iterable[Rule], intent: str | None) -> Re
             read.update(keys if "facts" in (keys := keys_named(reader.tree)) else ())
     for name in reversed(catalog.order):
         if name in read and name in catalog.tables:
-            read.update(catalog.tables[name].columns_for(catalog, {"intent": intent} if intent else {}))
+            known = {"intent": intent} if intent else {}
+            read.update(catalog.tables[name].columns_for(catalog.by_column(name).possible(known), known))
         elif name in read:
             expression = catalog.expressions.get(name)
             read.update(branches.reads(expression) if expression else catalog.reads.get(name, ()))

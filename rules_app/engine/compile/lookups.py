@@ -42,6 +42,11 @@ class Lookup:
         return [name for name in names if name != "each" or not self.each]
 
     @cached_property
+    def paths(self) -> set[tuple[str, ...]]:
+        """What its call inserts, each as a name and any keys."""
+        return {path for template in self.templates for path in template.paths.values()}
+
+    @cached_property
     def placeholders(self) -> list[str]:
         """What its call inserts, with any keys, as in `order.user_id`."""
         return [text for source in self._sources() for text in placeholders(source)]

@@ -6,7 +6,7 @@ finds the winner in constant time.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import inf, nextafter
 from operator import xor
@@ -161,28 +161,28 @@ class Table(Generic[R]):
         column = self.columns.get("intent")
         return self.enabled if intent is None or column is None else column.accepts(intent)
 
-    def columns_reached(self, values: Mapping[str, Any]) -> Iterator[str]:
-        """The columns that it takes to find the winner, for a caller that puts each into `values` in turn.
+    def winning_rank(self, values: Mapping[str, Any], derive: Callable[[str], None]) -> int | None:
+        """The winner's rank, or None if a column on the way to it has no value.
 
-        If one of them has no value, they are followed by all the others that the intent's rules test.
+        `derive` is asked to add to the checked `values` only the columns that it takes to find the winner.
         """
-        possible, seen = self._for_intent(values.get("intent")), set()
+        possible, seen = self._for_intent(values.get("intent")), {"intent"} & values.keys()
         while rank := possible.bit_length():
             for name in self.rules[-rank].cells:
                 if name in seen:
                     continue
                 if name not in values:
-                    yield name
-                if name not in values:
-                    yield from self.columns_for(values.get("intent"))
-                    return
+                    derive(name)
+                    if name not in values:
+                        return None
                 seen.add(name)
-                column = self.columns[name]
-                possible &= column.null if values[name] is None else column.accepts(values[name])
+                column, value = self.columns[name], values[name]
+                possible &= column.null if value is None else column.accepts(value)
                 if possible.bit_length() != rank:
                     break
             else:
-                return
+                break
+        return rank
 
     def match(self, values: Mapping[str, Any], checked: bool) -> tuple[int, int]:
         """Two bitsets: the rules that no value rules out, and the rules that test a field with no value.
@@ -218,6 +218,10 @@ class Table(Generic[R]):
             if others and not self.open_ended:
                 raise InvalidValue("a fact is not a field")
         return possible, incomplete
+
+    def possible(self, values: Mapping[str, Any]) -> Iterator[R]:
+        """The rules that checked values do not rule out. A field that is not among them has no value."""
+        return self.rules_in(self.match(values, True)[0])
 
     def winner(self, values: Mapping[str, Any]) -> R | None:
         possible, incomplete = self.match(values, True)

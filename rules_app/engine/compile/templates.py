@@ -30,6 +30,7 @@ _PLACEHOLDER = re.compile(
 )
 _SIGN = re.compile(r"(?:\b[A-Z]{1,2})?[$€£¥￥₹₩]$")
 _QUOTE_PAIRS = ('""', "“”", "„“", "«»", "「」")
+_ENCODED_BYTES = [percent_encode(bytes([byte]), safe="") for byte in range(256)]
 CLOSING_QUOTE = re.compile('["”“»」]')
 
 
@@ -71,21 +72,21 @@ class Template:
         formatted = [found for found in _PLACEHOLDER.finditer(source) if found["format"]]
         for found in formatted:
             _check_format(found, names, maps)
-        self._paths = {text: _resolve(text, names, maps) for text in placeholders(source)}
+        self.paths = {text: _resolve(text, names, maps) for text in placeholders(source)}
         self._shown: dict[str, list[str]] = {}
-        self.reads = tuple(dict.fromkeys(path[0] for path in self._paths.values()))
+        self.reads = tuple(dict.fromkeys(path[0] for path in self.paths.values()))
         self.fields = tuple(name for name in self.reads if name in names or name != "result")
-        self.amounts = tuple(self._paths[one["name"]][0] for one in formatted if one["format"] in _MONEY)
+        self.amounts = tuple(self.paths[one["name"]][0] for one in formatted if one["format"] in _MONEY)
 
     def reads_in(self, language: str) -> list[str]:
         """The names that the text for one language shows."""
         if (source := self._text_for(language)[1]) not in self._shown:
-            self._shown[source] = [self._paths[text][0] for text in placeholders(source)]
+            self._shown[source] = [self.paths[text][0] for text in placeholders(source)]
         return self._shown[source].copy()
 
     def keys_of(self, name: str) -> list[tuple[str, ...]]:
         """The keys that each placeholder follows inside a map, such as `("id",)` for `{result.id}`."""
-        return [path[1:] for path in self._paths.values() if path[0] == name]
+        return [path[1:] for path in self.paths.values() if path[0] == name]
 
     def render(self, values: Mapping[str, Any], language: str = "") -> str:
         """The text for a customer to read, with lists and objects in words."""
@@ -100,16 +101,17 @@ class Template:
             text += _after_value(before, after_lines, own_quotes)
             is_quoted = is_quoted and len(before) > own_quotes
             after_lines = own_quotes = False
-            value: Any = follow(values, self._paths[name]) if name else found[0][0]
+            value: Any = follow(values, self.paths[name]) if name else found[0][0]
             if sign and not format_name and type(value) in (int, Decimal):
                 text = text.removesuffix(sign) + after_sign(sign, value)
                 continue
-            is_untrusted = name and self._paths[name][0] in untrusted and isinstance(value, str)
+            is_untrusted = name and self.paths[name][0] in untrusted and isinstance(value, str)
             if is_untrusted and (could_mislead(value) or (is_quoted and CLOSING_QUOTE.search(value))):
                 text, value, own_quotes = text[:-1] if is_quoted else text, in_quotes(value), is_quoted
-            words = (
-                self._formatted(found, value, values, language) if format_name else in_words(value, language)
-            )
+            if format_name:
+                words = self._formatted(found, value, values, language)
+            else:
+                words = value if type(value) is str else in_words(value, language)
             after_lines = words[:1] == "\n" and isinstance(value, list | dict)
             text = (text.rstrip() + words).lstrip("\n") if after_lines else text + words
         text += _after_value(last, after_lines, own_quotes)
@@ -126,7 +128,7 @@ class Template:
             is_plain = value is not None and not found["format"]
             return show_value(value) if is_plain else self._formatted(found, value, values, language)
 
-        return _filled(source, self._paths, values, write)
+        return _filled(source, self.paths, values, write)
 
     def _text_for(self, wanted: str) -> tuple[str, str]:
         """The language in which to write values, which is that of the text around them, and that text."""
@@ -134,7 +136,7 @@ class Template:
 
     def _formatted(self, found: re.Match[str], value: Any, values: Mapping[str, Any], language: str) -> str:
         if found["format"] in _MONEY:
-            path = self._paths.get(found["currency"])
+            path = self.paths.get(found["currency"])
             currency = safely(follow(values, path)) if path else found["currency"]
             return as_money(value, currency, language, minor_units=found["format"] == "minor_units")
         if found["format"] == "lines":
@@ -163,11 +165,8 @@ class PathTemplate(Template):
         if _has_dot_segment(unquote(fixed.partition("?")[0])):
             raise InvalidValue(f"{quote(source)} holds a `.` or `..` segment; write the path out")
 
-    def has_null(self, values: Mapping[str, Any]) -> bool:
-        return any(follow(values, path) is None for path in self._paths.values())
-
     def render(self, values: Mapping[str, Any], language: str = "en") -> str:
-        return _filled(self.source, self._paths, values, lambda found, value: _segment(found["name"], value))
+        return _filled(self.source, self.paths, values, _segment)
 
 
 class DataTemplate:
@@ -178,7 +177,6 @@ class DataTemplate:
     """
 
     def __init__(self, data: Any, names: Collection[str], maps: Collection[str] = ()) -> None:
-        self._data = data
         self.sources = [owner[key] for owner, key in texts_in([data])]
         for source in self.sources:
             if any(found["format"] for found in _PLACEHOLDER.finditer(source)):
@@ -186,26 +184,27 @@ class DataTemplate:
                     f"{quote(source)} gives a value a format, which is only for messages; remove it"
                 )
         inserted = [text for source in self.sources for text in placeholders(source)]
-        self._paths = {text: _resolve(text, names, maps) for text in inserted}
-        self.reads = tuple(dict.fromkeys(path[0] for path in self._paths.values()))
-
-    def has_null(self, values: Mapping[str, Any]) -> bool:
-        return any(follow(values, path) is None for path in self._paths.values())
+        self.paths = {text: _resolve(text, names, maps) for text in inserted}
+        self.reads = tuple(dict.fromkeys(path[0] for path in self.paths.values()))
+        self._fill = self._filler(data)
 
     def render(self, values: Mapping[str, Any]) -> Any:
-        return self._fill(self._data, values)
+        return self._fill(values)
 
-    def _fill(self, part: Any, values: Mapping[str, Any]) -> Any:
+    def _filler(self, part: Any) -> Callable[[Mapping[str, Any]], Any]:
         if isinstance(part, dict):
-            return {key: self._fill(inner, values) for key, inner in part.items()}
+            members = [(key, self._filler(inner)) for key, inner in part.items()]
+            return lambda values: {key: fill(values) for key, fill in members}
         if isinstance(part, list):
-            return [self._fill(inner, values) for inner in part]
+            items = [*map(self._filler, part)]
+            return lambda values: [fill(values) for fill in items]
         if not isinstance(part, str):
-            return part
+            return lambda values: part
         pieces, last = _pieces(part)
         if len(pieces) == 1 and (name := pieces[0].name) and not pieces[0].before and not last:
-            return follow(values, self._paths[name])
-        return _filled(part, self._paths, values, _inside_text)
+            path = self.paths[name]
+            return lambda values: follow(values, path)
+        return lambda values: _filled(part, self.paths, values, _inside_text)
 
 
 def _filled(
@@ -215,7 +214,7 @@ def _filled(
     write: Callable[[re.Match[str], Any], str],
 ) -> str:
     text, (pieces, last) = "", _pieces(source)
-    for before, found, name, *_ in pieces:
+    for before, found, name, _, _, _ in pieces:
         text += before + (write(found, follow(values, paths[name])) if name else found[0][0])
     return text + last
 
@@ -291,16 +290,15 @@ def _resolve(text: str, names: Collection[str], maps: Collection[str]) -> tuple[
     raise InvalidValue(unknown("placeholder", text, [*names, *maps]))
 
 
-def _segment(name: str, value: Any) -> str:
-    if isinstance(value, list | dict):
-        raise InvalidValue(f"{name} is {quote(value)}, which cannot stand in a path")
+def _segment(found: re.Match[str], value: Any) -> str:
+    if isinstance(value, (list, dict)):
+        raise InvalidValue(f"{found['name']} is {quote(value)}, which cannot stand in a path")
     text = show_value(value)
-    if text.isascii() and text.isalnum() and len(text) <= MAX_PATH_VALUE_LENGTH:
-        return text
     # Some servers decode a path, even twice, before they resolve its dots.
-    if not 0 < len(text) <= MAX_PATH_VALUE_LENGTH or any(map(_has_dot_segment, (text, unquote(text)))):
-        raise InvalidValue(f"{name} is {quote(text)}, which cannot stand in a path")
-    return percent_encode(text, safe="")
+    has_dots = _has_dot_segment(text) or ("%" in text and _has_dot_segment(unquote(text)))
+    if has_dots or not 0 < len(text) <= MAX_PATH_VALUE_LENGTH:
+        raise InvalidValue(f"{found['name']} is {quote(text)}, which cannot stand in a path")
+    return text.encode().decode("latin-1").translate(_ENCODED_BYTES)
 
 
 def _has_dot_segment(path: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ..cel.numbers import total
 from ..parse.cells import Cell
@@ -12,10 +12,6 @@ from ..parse.document import Combine, FieldSpec, ScoreRowSpec, TableSpec, ValueR
 from ..parse.values import check_value
 from ..problems import InvalidValue, Place, Problems, quote
 from .scope import Scope, when_data
-from .table import Table
-
-if TYPE_CHECKING:
-    from .catalog import Catalog
 
 R = TypeVar("R", bound=ValueRowSpec | ScoreRowSpec)
 
@@ -41,8 +37,7 @@ class ValueRow(Generic[R]):
         return self.spec.model_copy(update={"when": when_data(self.cells), **value}).to_data()
 
 
-@dataclass(frozen=True)
-class Match(Generic[R]):
+class Match(NamedTuple, Generic[R]):
     """The rows that give a table's value, and those that could change it but test a field with no value."""
 
     matched: tuple[ValueRow[R], ...]
@@ -64,17 +59,6 @@ class Rows(Generic[R]):
     def columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for row in self.enabled for name in row.cells))
 
-    @cached_property
-    def _by_column(self) -> list[Table[ValueRow[R]]]:
-        return []
-
-    def possible(self, catalog: "Catalog", values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
-        """The rows that checked values do not rule out. A field that is not among them has no value."""
-        if not self._by_column:  # The catalog holds the rows, so it does not exist when they are made.
-            self._by_column.append(Table(catalog, self.rows, open_ended=True))
-        table = self._by_column[0]
-        return table.rules_in(table.match(values, True)[0])
-
     def _reached(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Iterator[ValueRow[R]]:
         """Of the `possible` rows, those that can count towards the table's value."""
         for row in possible:
@@ -82,10 +66,9 @@ class Rows(Generic[R]):
             if self.combine == "first" and row.cells.keys() <= values.keys():
                 return
 
-    def columns_for(self, catalog: "Catalog", values: Mapping[str, Any]) -> list[str]:
-        """The columns of the rows that can still match."""
-        rows = self._reached(self.possible(catalog, values), values)
-        return list(dict.fromkeys(name for row in rows for name in row.cells))
+    def columns_for(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> list[str]:
+        """The columns of the `possible` rows that can count."""
+        return [*{name: None for row in self._reached(possible, values) for name in row.cells}]
 
     def match(self, possible: Iterable[ValueRow[R]], values: Mapping[str, Any]) -> Match[R]:
         """Tell which of the `possible` rows match, and which are in doubt."""
@@ -93,7 +76,7 @@ class Rows(Generic[R]):
         in_doubt: list[ValueRow[R]] = []
         for row in self._reached(possible, values):
             (matched if row.cells.keys() <= values.keys() else in_doubt).append(row)
-        if matched:
+        if matched and in_doubt:
             in_doubt = [row for row in in_doubt if self.combined([row, *matched]) != self.combined(matched)]
         return Match(tuple(matched), tuple(in_doubt))
 

@@ -9,7 +9,8 @@ from ..cel.syntax import Literal, Name
 from ..compile.changes import StateChange
 from ..parse.values import show_value
 from ..situation import Call, Unavailable
-from .facts import Facts, Gap
+from .facts import Facts
+from .gaps import Gap
 
 
 @dataclass(frozen=True)

@@ -9,24 +9,21 @@ from typing import Any
 
 from ..cel.expressions import ExpressionError
 from ..compile.actions import Action, Precheck
-from ..compile.catalog import Catalog
-from ..compile.display import could_bury, could_mislead, in_lines, in_words, safely
 from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..compile.table import Table
-from ..compile.templates import CLOSING_QUOTE, Template, texts_in
+from ..compile.templates import Template
 from ..parse.document import Reason
 from ..parse.translations import in_language
 from ..problems import InvalidValue
 from ..situation import Situation, World
 from .decision import Decision, PreparedDecision
-from .facts import Facts, Gap
+from .facts import Facts
+from .gaps import Gap
+from .inputs import Inputs
+from .replies import reply_to
 
 MISSING_REPLY = "Sorry, I don't have everything that I need to do that."
 UNAVAILABLE_REPLY = "Sorry, I can't check that right now. Please try again later."
-_DEFAULT_REPLIES = {
-    "ACT_REFUSE": "Sorry, I can't do that.",
-    "ACT_HANDOFF": "I'm passing you to a member of our team.",
-}
 
 
 @dataclass
@@ -76,8 +73,9 @@ class Evaluation:
 class Evaluator:
     """A rulebook's table, with each rule's decision prepared in advance."""
 
-    def __init__(self, catalog: Catalog, table: Table[Rule]) -> None:
-        self._catalog = catalog
+    def __init__(self, inputs: Inputs, table: Table[Rule]) -> None:
+        self._inputs = inputs
+        self._catalog = catalog = inputs.catalog
         self._table = table
         # Indexed by rank. Rank 0, which no rule has, is the rulebook's fallback.
         self._prepared = [
@@ -85,57 +83,42 @@ class Evaluator:
             *(PreparedDecision(catalog, rule, rule.instruction) for rule in reversed(table.rules)),
         ]
 
-    def decide(self, values: Mapping[str, Any], work: "_Worksheet | None" = None) -> Decision:
-        """Make a decision. `values` are a caller's unchecked facts or, with `work`, its checked values.
+    def decide(self, given: Mapping[str, Any]) -> Decision:
+        """Make a decision on a caller's unchecked facts.
 
-        Starting a worksheet costs more than most decisions do, so that waits until a value has to be
+        Taking them into `Facts` costs more than most such decisions do, so that waits until a value has to be
         derived or a precheck run.
         """
         try:
-            possible, incomplete = self._table.match(values, work is not None)
+            possible, incomplete = self._table.match(given, False)
         except InvalidValue:
-            self._start(values)  # Raises the `InvalidInput` that names the first field at fault.
+            self._facts_of(given)  # Raises the `InvalidInput` that names the first field at fault.
             raise
         rank = possible.bit_length()
-        if incomplete and (possible & incomplete).bit_length() == rank > 0:
-            # The first rule that can still match tests a field that has no value yet.
-            work = work or self._start(values)
-            values = work.facts.values
-            possible, incomplete = self._table.match(values, True)
-            rank = (possible & ~incomplete).bit_length()
-            identity = self._prepared[rank].instruction.identity
-            in_doubt = self._table.rules_in(possible >> rank << rank)
-            if rivals := [rule for rule in in_doubt if rule.instruction.identity != identity]:
-                gaps = [(rule, gap) for rule in rivals if (gap := work.facts.gap_in(rule.cells))]
-                return work.without_values(gaps)
-
-        winner = self._prepared[rank]
-        needed, ready = {}, not winner.has_prechecks
+        winner, needed = self._prepared[rank], {}
+        if winner.has_prechecks or (incomplete and (possible & incomplete).bit_length() == rank > 0):
+            return self.decide_on(self._facts_of(given))
         for name, check in winner.needs:
-            if (value := values.get(name)) is not None:
-                needed[name] = value if work else check(value)
-            elif work or name not in winner.null_if_absent:
-                ready = False
-        if not ready:
-            work = work or self._start(values)
-            if isinstance(obstacle := work.obstacle_to(winner), Gap):
-                work.action = winner.instruction.action
-                return work.without_values([(winner.rule, obstacle)])
-            if obstacle:
-                return obstacle
-        return work.fire(winner) if work else winner.complete(needed)
+            if (value := given.get(name)) is not None:
+                needed[name] = check(value)
+            elif name not in winner.null_if_absent:
+                return self.decide_on(self._facts_of(given))
+        return winner.complete(needed)
 
     def decide_on(self, facts: Facts) -> Decision:
-        """The decision that `evaluate` makes, without the work on its reply and its record."""
-        work = self._lean_worksheet(facts)
-        return work.confirmed(self.decide(facts.values, work))
+        """The decision that `evaluate` makes, without the work on its reply and its record.
+
+        With nothing to fetch or to record, only the columns that lead to the winner are derived.
+        """
+        work = _Worksheet(facts)
+        return work.confirmed(self._decide(work))
 
     def evaluate(self, facts: Facts) -> Evaluation:
         """Make a decision, and add what the gate needs with it: the reply, and the facts to record."""
         # All the columns that the intent's rules test are derived together, so their lookups are one batch.
         facts.resolve(self._table.columns_for(facts.values.get("intent")))
         work = _Worksheet(facts)
-        return work.finish(self.decide(facts.values, work))
+        return work.finish(self._decide(work))
 
     def evaluate_step(self, rule: Rule, step: Action, facts: Facts) -> Evaluation:
         """Evaluate one step of a rule's sequence, without matching the table again."""
@@ -146,15 +129,26 @@ class Evaluator:
             return work.finish(work.without_values([(None, obstacle)]))
         return work.finish(obstacle or work.fire(prepared))
 
-    def _start(self, given: Mapping[str, Any]) -> "_Worksheet":
-        situation = Situation(facts=given)
-        facts = Facts(self._catalog, situation, World(), open_ended=self._table.open_ended)
-        return self._lean_worksheet(facts)
+    def _facts_of(self, given: Mapping[str, Any]) -> Facts:
+        return Facts(self._inputs, Situation(facts=given), World())
 
-    def _lean_worksheet(self, facts: Facts) -> "_Worksheet":
-        """With nothing to fetch or to record, only the columns that lead to the winner are derived."""
-        facts.resolve_in_turn(self._table.columns_reached(facts.values))
-        return _Worksheet(facts)
+    def _decide(self, work: "_Worksheet") -> Decision:
+        facts, table = work.facts, self._table
+        if (rank := table.winning_rank(facts.values, facts.derive)) is None:
+            for name in table.columns_for(facts.values.get("intent")):
+                facts.derive(name)
+            possible, incomplete = table.match(facts.values, True)
+            rank = (possible & ~incomplete).bit_length()
+            identity = self._prepared[rank].instruction.identity
+            in_doubt = table.rules_in(possible >> rank << rank)
+            if rivals := [rule for rule in in_doubt if rule.instruction.identity != identity]:
+                gaps = [(rule, gap) for rule in rivals if (gap := facts.gap_in(rule.cells))]
+                return work.without_values(gaps)
+        winner = self._prepared[rank]
+        if isinstance(obstacle := work.obstacle_to(winner), Gap):
+            work.action = winner.instruction.action
+            return work.without_values([(winner.rule, obstacle)])
+        return obstacle or work.fire(winner)
 
 
 class _Worksheet:
@@ -249,9 +243,10 @@ class _Worksheet:
         facts, decision = self.facts, self.confirmed(decision)
         evaluation = Evaluation(decision, facts, self.action, self._reply, "", self._why, self._prechecks)
         if fired := self._fired:
-            facts.resolve(name for name in fired.action.spoken if name in facts.catalog.fields)
+            if spoken := fired.action.spoken:
+                facts.resolve(filter(facts.catalog.fields.__contains__, spoken))
             evaluation.content = fired.content
-            evaluation.stage, evaluation.reply = fired.stage, _reply(evaluation, fired) or self._reply
+            evaluation.stage, evaluation.reply = fired.stage, reply_to(decision, fired, facts) or self._reply
         facts.resolve_for_record(may_run=decision.outcome in ("execute", "hold"))
         return evaluation
 
@@ -259,6 +254,8 @@ class _Worksheet:
 def _lacking(instruction: Instruction, facts: Facts) -> Gap | None:
     """The fields that an instruction needs and that are missing, or are null where null is not allowed."""
     action, needs = instruction.action, instruction.needs
+    if None not in map(facts.values.get, needs):
+        return None
     facts.resolve(needs)
     if action.steps and facts.gap_in(needs):
         needs = _needs_of_sequence(instruction, facts)
@@ -288,73 +285,3 @@ def _run_precheck(precheck: Precheck, later: Sequence[Precheck], facts: Facts) -
     if isinstance(value, Gap):
         return "assumed" if facts.situation.assume_prechecks else value
     return "passed" if value is True else "failed"
-
-
-def _reply(evaluation: Evaluation, instruction: Instruction) -> str:
-    """What to tell the customer when a rule fires: its message, or the confirmation question."""
-    decision, action, catalog = evaluation.decision, instruction.action, evaluation.facts.catalog
-    language = evaluation.facts.situation.language
-    if action.built_in and instruction.content and instruction.content.is_translated:
-        return instruction.content.render(evaluation.facts.values, language)
-    if action.built_in:
-        default = _DEFAULT_REPLIES.get(action.name, "")
-        return str(decision.params["content"]) if instruction.content else default
-    if "confirmation" not in decision.requires:
-        return ""
-    if "confirm" not in action.say:
-        what = ", then ".join(step.label for step in action.steps) or action.label
-        shown = {name: value for name, value in evaluation.shown.items() if value is not None}
-        details = _details(_sent(decision, action, catalog) | shown, catalog)
-        details = f".{details}" if details.startswith("\n") else f"{details}. "
-        return f"Please confirm: {what}{details}Shall I go ahead?"
-    # The customer must see every value that a model took from their words before they agree to send it.
-    template = action.say["confirm"]
-    values, reads = evaluation.facts.values | decision.params, template.reads_in(language)
-    covered = {"intent"}.union(*map(catalog.behind, reads))
-    from_user = [name for name in action.spec.params if catalog.sources[name] == "user"]
-    sent = _sent(decision, action, catalog)
-    unsaid = {name: sent[name] for name in from_user if name in sent and name not in covered}
-    suspect = {
-        name for name in covered if catalog.sources.get(name) == "user" and _is_suspect(values.get(name))
-    }
-    untrusted = {name for name in reads if not suspect.isdisjoint(catalog.behind(name))}
-    # Long text moves to the end, so that the values which follow it stay in sight.
-    moved = {name: values[name] for name in reads[:-1] if name in untrusted and could_bury(values.get(name))}
-    question = template.render_question(values | dict.fromkeys(moved, "…"), language, untrusted)
-    return question + _details(unsaid | moved, catalog).rstrip()
-
-
-def _is_suspect(value: Any) -> bool:
-    """Whether a model's value holds text that could mislead or close a quotation."""
-    if isinstance(value, str):
-        return could_mislead(value) or bool(CLOSING_QUOTE.search(value))
-    return any(_is_suspect(owner[key]) for owner, key in texts_in([value]))
-
-
-def _sent(decision: Decision, action: Action, catalog: Catalog) -> dict[str, Any]:
-    """The parameters to ask about: those that have a value, and the nulls that clear one."""
-    return {
-        name: value
-        for name, value in decision.params.items()
-        if name not in action.handles
-        and (value is not None or (name in catalog.fields and catalog.fields[name].nullable))
-    }
-
-
-def _details(values: dict[str, Any], catalog: Catalog) -> str:
-    """Values in brackets or, if any is an object or holds one, on a line each.
-
-    They are labelled by the tool's argument names, which read better than field names. Text that could
-    mislead is quoted and comes last, so that a file's content can neither imitate nor bury its path.
-    """
-    if not values:
-        return ""
-    labels = {name: catalog.fields[name].argument for name in values.keys() & catalog.fields.keys()}
-    given = [
-        ((labels.get(name) or name).replace("_", " "), "none" if value is None else value)
-        for name, value in sorted(values.items(), key=lambda item: could_mislead(item[1]))
-    ]
-    if any(isinstance(value, dict) or in_words(value).startswith("\n") for _, value in given):
-        return "\n" + "".join(in_lines({label: value})[1:] for label, value in given)
-    said = [f"{label}: {in_words(safely(value))}" for label, value in given]
-    return f" ({'; '.join(said)})"

@@ -1,45 +1,25 @@
-"""The values of one decision. Inputs come from their declared sources, and state is derived on demand."""
+"""The values of one decision. State is derived on demand, and lookups are fetched in batches."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from ..cel.expressions import HISTORY_KEYS, Expression, ExpressionError, as_declared, follow
-from ..cel.functions import utc_time
-from ..cel.values import AbsentKey, PartlyKnown, Unknown
-from ..compile.catalog import Catalog
+from ..cel.expressions import Expression, ExpressionError
+from ..cel.values import PartlyKnown, Unknown
 from ..compile.value_tables import ValueTable
-from ..parse.document import TypeSpec
-from ..problems import InvalidValue, unknown
-from ..situation import Call, InvalidInput, Situation, Unavailable, Unread, World
+from ..problems import InvalidValue
+from ..situation import Call, Situation, Unavailable, Unread, World, plain_answer
+from .conversions import for_expressions
+from .gaps import Gap, joined, no_value
+from .inputs import Inputs
 from .lookups import LookupPlan, plan_for
 
 # How deeply the derivation of one field may nest in that of another. Deeper names wait for the next round.
 _MAX_DEPTH = 5
-_COUNT = TypeSpec.model_construct(type="integer")
-
-
-@dataclass(frozen=True)
-class Gap:
-    """Why a name has no value. `roots` are the fields whose lack caused it.
-
-    `unavailable` means that live state could not be read or an expression failed, so asking the user will not
-    help.
-    """
-
-    why: str
-    roots: tuple[str, ...] = ()
-    unavailable: bool = False
-
-
-@lru_cache(maxsize=4096)
-def _no_value(name: str) -> Gap:
-    return Gap(f"{name} has no value", (name,))
 
 
 class Facts:
@@ -49,15 +29,13 @@ class Facts:
     neither.
     """
 
-    def __init__(self, catalog: Catalog, situation: Situation, world: World, *, open_ended: bool) -> None:
+    def __init__(self, inputs: Inputs, situation: Situation, world: World) -> None:
+        self.catalog = catalog = inputs.catalog
         if structures := catalog.structures:
             flat = structures.flatten
             situation = replace(situation, facts=flat(situation.facts), context=flat(situation.context))
-        self.catalog = catalog
         self.situation = situation
-        self.values: dict[str, Any] = {}
-        self.gaps: dict[str, Gap] = {}
-        self.dropped: dict[str, str] = {}
+        self.values, self.gaps, self.dropped = inputs.take(situation)
         self.calls: dict[str, list[Call]] = {}
         # For each value table that was read: the ids of the rows that matched.
         self.rows: dict[str, list[str]] = {}
@@ -75,7 +53,6 @@ class Facts:
         self._deferred: list[str] = []
         self._depth = 0
         self._keeps_unread = True
-        self._take_inputs(open_ended)
 
     def resolve(self, names: Iterable[str]) -> None:
         """Derive `names` and whatever they turn out to read. Independent lookups are fetched as one batch."""
@@ -89,15 +66,14 @@ class Facts:
                     wanted = {*self._deferred, *waiting}
                     waiting = [name for name in self.catalog.order if name in wanted]
                 else:
-                    self._fetch(self._plans)
+                    self._fetch()
 
-    def resolve_in_turn(self, names: Iterable[str]) -> None:
-        """Derive each of `names` before taking the next, which may depend on it."""
-        for name in names:
-            self._requested.append(name)
-            if not self._advance(name):
-                self.resolve([name])
-                self._begin_round()
+    def derive(self, name: str) -> None:
+        """As `resolve`, for one name."""
+        self._requested.append(name)
+        if not self._advance(name):
+            self.resolve([name])
+            self._begin_round()
 
     def resolve_for_record(self, *, may_run: bool) -> None:
         """Derive the fields that the decision did not need but its record does.
@@ -128,14 +104,8 @@ class Facts:
 
     def gap_in(self, names: Iterable[str], reader: str | None = None) -> Gap | None:
         """The gaps of `names`, combined into one. A gap with no root field has `reader` as its root."""
-        if not (gaps := [self.gaps[name] for name in names if name in self.gaps]):
-            return None
-        if len(gaps) == 1 and len(gaps[0].roots) == 1:
-            return gaps[0]
-        own = (reader,) if reader in self.catalog.fields else ()
-        roots = dict.fromkeys(root for gap in gaps for root in gap.roots or own if root)
-        cause = next((gap for gap in gaps if gap.unavailable), gaps[0])
-        return Gap(cause.why, tuple(roots), cause.unavailable)
+        gaps = [*filter(None, map(self.gaps.get, names))]
+        return joined(gaps, reader if reader in self.catalog.fields else None) if gaps else None
 
     def evaluate(self, expression: Expression, along: Sequence[Expression] = ()) -> Any:
         """An expression's value, or the `Gap` in what it reads.
@@ -148,7 +118,7 @@ class Facts:
             try:
                 return self._value_of(expression)
             except Unknown as unknown:
-                if all(map(self._settled, unknown.names)):
+                if self._blocked.isdisjoint(unknown.names):
                     return self.gap_in(unknown.names)
             for other in along:
                 with suppress(Unknown, ExpressionError):
@@ -156,7 +126,7 @@ class Facts:
             if self._deferred:
                 self.resolve(self._deferred)
             else:
-                self._fetch(self._plans)
+                self._fetch()
 
     def inputs_for(self, expressions: Iterable[Expression]) -> set[str]:
         """The names that `expressions` may read, whatever live state turns out to be. It makes no lookup."""
@@ -174,7 +144,7 @@ class Facts:
                     expression.evaluate(read)
             except Unknown as unknown:
                 lacks_input = any(name in self.gaps and name not in catalog.live for name in unknown.names)
-                return unknown.names if lacks_input else unknown.names + unknown.beyond
+                return unknown.names if lacks_input else (*unknown.names, *unknown.beyond)
             return ()
 
         found: set[str] = set()
@@ -214,95 +184,49 @@ class Facts:
     def _settled(self, name: str) -> bool:
         return name in self.values or name in self.gaps
 
-    def _take_inputs(self, open_ended: bool) -> None:
-        situation, catalog = self.situation, self.catalog
-        facts, fields, optional = situation.facts, catalog.fields, catalog.optional
-        for name in facts:
-            if name not in fields and not open_ended:
-                raise InvalidInput("facts", unknown("field", name, fields))
-        sources: dict[str, Mapping[str, Any]] = {"user": situation.entities, "context": situation.context}
-        self.dropped |= situation.dropped
-        for source, given in sources.items():
-            for name in given:
-                if name == "intent" or name not in fields:
-                    self.dropped[name] = f"{name} is not a field that can be set this way"
-                elif catalog.sources[name] != source:
-                    self.dropped[name] = f"{name} is taken only from {fields[name].source}"
-        named = {"intent", *facts, *situation.entities, *situation.context, *situation.dropped}
-        for name, source in (catalog.sources if facts else catalog.inputs).items():
-            if name not in named:
-                if source == "state":
-                    continue
-                if name in optional:
-                    self.values[name] = None
-                else:
-                    self.gaps[name] = _no_value(name)
-            elif name in facts or name == "intent":
-                self._take_input(name, facts.get(name, situation.intent), trusted=True)
-            elif source == "user" and name in situation.dropped:
-                self._drop(name, situation.dropped[name])
-            elif source != "state":
-                self._take_input(name, sources[source].get(name), trusted=source == "context")
-
-    def _take_input(self, name: str, value: object, *, trusted: bool) -> None:
-        try:
-            self._set_field(name, value)
-        except InvalidValue as error:
-            if trusted:
-                raise InvalidInput(name, str(error)) from None
-            self._drop(name, str(error))
-
-    def _drop(self, name: str, why: str) -> None:
-        self.dropped[name] = why
-        self.gaps[name] = Gap(f"{name} was dropped: {why}", (name,))
-
-    def _set_field(self, name: str, value: object) -> None:
-        if value is not None:
-            self.values[name] = self.catalog.checks[name](value)
-        elif name in self.catalog.optional:
+    def _set_null(self, name: str, why: str | None = None) -> None:
+        """Only an optional field can be null. Any other then has no value."""
+        if name in self.catalog.optional:
             self.values[name] = None
         else:
-            self.gaps[name] = _no_value(name)
+            self.gaps[name] = Gap(f"{name} has no value: {why}", (name,)) if why else no_value(name)
 
     def _begin_round(self) -> None:
         self._blocked, self._plans, self._deferred = set(), {}, []
 
     def _advance(self, name: str) -> bool:
         """Try to settle a name. Returns False if it has to wait for the next round."""
-        if name in self.values or name in self.gaps:
+        values, gaps = self.values, self.gaps
+        if name in values or name in gaps:
             return True
         if name in self._blocked:
             return False
-        if self._depth == _MAX_DEPTH:
-            self._deferred.append(name)
-        else:
-            self._derive(name)
-        if name in self.values or name in self.gaps:
-            return True
-        self._blocked.add(name)
-        return False
-
-    def _derive(self, name: str) -> None:
-        catalog = self.catalog
-        self._depth += 1
+        catalog, depth = self.catalog, self._depth
+        self._depth = depth + 1
         try:
-            if expression := catalog.expressions.get(name):
-                self._compute(name, expression)
+            if depth == _MAX_DEPTH:
+                self._deferred.append(name)
+            elif name in catalog.expressions:
+                self._compute(name, catalog.expressions[name])
+            elif name in catalog.lookups:
+                self._plan(name)
             elif name in catalog.tables:
                 self._look_up_in(name, catalog.tables[name])
             elif name in catalog.fields:
-                self._set_field(name, None)
-            elif name in catalog.lookups:
-                self._plan(name)
+                self._set_null(name)
             else:
-                self.values[name] = self._built_in(name)
+                values[name] = self._built_in(name)
         except Unknown as unknown:
-            if all(map(self._settled, unknown.names)) and (gap := self.gap_in(unknown.names, reader=name)):
-                self.gaps[name] = gap
+            if self._blocked.isdisjoint(unknown.names) and (gap := self.gap_in(unknown.names, reader=name)):
+                gaps[name] = gap
         except (Unavailable, ExpressionError, InvalidValue) as error:
             self._fail(name, error)
         finally:
-            self._depth -= 1
+            self._depth = depth
+        if name in values or name in gaps:
+            return True
+        self._blocked.add(name)
+        return False
 
     def _require(self, names: Iterable[str]) -> None:
         """Raise `Unknown` for those of `names` that have no value in this round."""
@@ -315,42 +239,44 @@ class Facts:
 
     def _read(self, name: str) -> Any:
         """A name's value in the form that expressions use. It is converted once, when it is first read."""
-        if name in self._converted:
-            return self._converted[name]
-        if name not in self.values and (not self._advance(name) or name in self.gaps):
+        converted, values = self._converted, self.values
+        if name in converted:
+            return converted[name]
+        if name not in values and (name in self.gaps or not self._advance(name) or name not in values):
             raise Unknown((name,))
-        value = self.values[name] if name in self.catalog.read_as_is else self._convert(name)
-        self._converted[name] = value
+        value = values[name]
+        if name not in self.catalog.read_as_is:
+            value = for_expressions(self.catalog, name, value)
+        converted[name] = value
         return value
 
     def _value_of(self, expression: Expression) -> Any:
         """Evaluate an expression. A bare path such as `order.total` is copied, with any trailing zeros."""
-
-        def note(absent: AbsentKey) -> None:
-            self.absent[expression.source] = str(absent)
-
         if path := expression.path:
             if path[0] not in self.values:
                 self._require(path[:1])
             if path[0] not in self.unread:
-                return follow(self.values, path, note)
-        return expression.evaluate(self._read, note)
+                return expression.follow(self.values, self.absent)
+        return expression.evaluate(self._read, self.absent)
 
     def _fail(self, name: str, error: Exception) -> None:
         self.gaps[name] = Gap(f"{name}: {error}", (name,) if name in self.catalog.fields else (), True)
 
     def _look_up_in(self, name: str, table: ValueTable) -> None:
         """A column with no value matters only if a row that tests it could change the table's value."""
-        catalog, values = self.catalog, self.values
-        if not all(map(self._settled, table.columns)):
-            columns = table.columns_for(catalog, values)
+        by_column, values = self.catalog.by_column(name), self.values
+        if not all(map(values.__contains__, table.columns)):
+            columns = table.columns_for(by_column.possible(values), values)
             if waiting := [column for column in columns if not self._advance(column)]:
                 raise Unknown(tuple(waiting))
-        match = table.match(table.possible(catalog, values), values)
+        match = table.match(by_column.possible(values), values)
         if match.in_doubt:
             self._require(dict.fromkeys(column for row in match.in_doubt for column in row.cells))
         self.rows[name] = [row.id for row in match.matched]
-        self._set_field(name, table.value_for(match.matched))
+        if (value := table.value_for(match.matched)) is None:
+            self._set_null(name)
+        else:
+            values[name] = self.catalog.checks[name](value)
 
     def _compute(self, name: str, expression: Expression) -> None:
         value = self._value_of(expression)
@@ -359,9 +285,10 @@ class Facts:
                 value = value.astimezone(ZoneInfo(self.catalog.settings.timezone)).date()
             except OverflowError:
                 raise InvalidValue("the date is outside the calendar") from None
-        self._set_field(name, value)
-        if name in self.gaps and (why := self.absent.get(expression.source)):
-            self.gaps[name] = Gap(f"{name} has no value: {why}", (name,))
+        if value is not None:
+            self.values[name] = self.catalog.checks[name](value)
+        else:
+            self._set_null(name, self.absent.get(expression.source))
 
     def _built_in(self, name: str) -> Any:
         if name in ("conversation", "run"):
@@ -398,25 +325,28 @@ class Facts:
             raise Unavailable("this lookup has no connection, and no result was given for it")
         is_text = bool(lookup.arguments) and name in self.catalog.scalar_lookups
         plan = plan_for(lookup, self.values, each, is_text=is_text)
-        if any(plan.calls) and self._world.fetch is None:
+        if self._world.fetch is None and any(plan.calls):
             raise Unavailable("no result was given for this lookup")
         self._plans[name] = plan
 
-    def _fetch(self, plans: dict[str, LookupPlan]) -> None:
-        self.calls |= {name: list(dict.fromkeys(filter(None, plan.calls))) for name, plan in plans.items()}
-        calls = list(dict.fromkeys(call for name in plans for call in self.calls[name]))
-        fetch = self._world.fetch
+    def _fetch(self) -> None:
+        plans, (fetch, _, is_plain) = self._plans, self._world
+        batch: dict[Call, None] = {}
+        for name, plan in plans.items():
+            batch |= (own := dict.fromkeys(filter(None, plan.calls)))
+            self.calls[name] = [*own]
         try:
-            answers = dict(zip(calls, fetch(calls), strict=True)) if calls and fetch else {}
+            given = fetch([*batch]) if batch and fetch else ()
         except Unavailable as error:
-            answers = dict.fromkeys(calls, error)
+            given = [error] * len(batch)
+        answers = dict(zip(batch, given if is_plain else map(plain_answer, given), strict=True))
         for name, plan in plans.items():
             try:
                 self.values[name] = plan.assemble(answers)
-            except (Unavailable, InvalidValue) as error:
+            except Unavailable as error:
                 self._fail(name, error)
             else:
-                if plan.elements and isinstance(self.values[name], dict):
+                if plan.is_map:
                     self._set_aside_unread(name)
 
     def _set_aside_unread(self, name: str) -> None:
@@ -427,28 +357,3 @@ class Facts:
             self.gaps[lacking[key]] = Gap(f"{name}: {known.pop(key)}", (), True)
         if lacking and self._keeps_unread:
             self.unread[name], self._converted[name] = lacking, PartlyKnown(known, lacking)
-
-    def _convert(self, name: str) -> Any:
-        """Convert a value for expressions: dates to timestamps, and numbers to their declared types."""
-        value = self.values[name]
-        spec, zone = self.catalog.fields.get(name), self.catalog.settings.timezone
-        if name == "now" or (spec and spec.type == "date" and value is not None):
-            return utc_time(value, zone)
-        if name == "conversation":
-            return value | {"turns": as_declared(value.get("turns"), _COUNT)}
-        if name not in ("history", "run"):
-            return as_declared(value, spec)
-        if name == "history" and not value:
-            return []
-        as_fields = _object_of(**self.catalog.fields)
-        entry = _object_of(params=as_fields, facts=as_fields, step=_COUNT)
-        if name == "run":
-            entries = TypeSpec.model_construct(type="list", items=entry)
-            return as_declared(value, _object_of(done=entries, read=entries, step=_COUNT))
-        blank = dict.fromkeys(HISTORY_KEYS)
-        times = (past.get("at") and utc_time(past["at"], zone) for past in value)
-        return [blank | as_declared(past, entry) | {"at": at} for past, at in zip(value, times, strict=True)]
-
-
-def _object_of(**properties: TypeSpec) -> TypeSpec:
-    return TypeSpec.model_construct(type="object", properties=properties)

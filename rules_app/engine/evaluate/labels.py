@@ -6,7 +6,8 @@ from typing import Any
 
 from ..cel.expressions import Expression, ExpressionError
 from ..problems import InvalidValue, quote, unknown
-from .facts import Facts, Gap
+from .facts import Facts
+from .gaps import Gap
 
 MAX_CANDIDATES = 1000
 _LISTS = ("labels", "parts", "context", "stands_for")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..compile.scoring import ScoreRow
+from ..compile.table import Table
 from ..compile.value_tables import Rows
 from ..parse.document import FindingKindSpec, ScoreRowSpec, WorkflowSpec
 from .facts import Facts
@@ -45,9 +46,9 @@ class Scoring(Rows[ScoreRowSpec]):
 
     kinds: Mapping[str, FindingKindSpec] = field(default_factory=dict)
 
-    def score(self, facts: Facts) -> Score:
+    def score(self, by_column: Table[ScoreRow], facts: Facts) -> Score:
         facts.resolve(self.columns)
-        match = self.match(self.possible(facts.catalog, facts.values), facts.values)
+        match = self.match(by_column.possible(facts.values), facts.values)
         in_doubt = ((row, gap.why) for row in match.in_doubt if (gap := facts.gap_in(row.cells)))
         return Score(match.matched, tuple(in_doubt))
 

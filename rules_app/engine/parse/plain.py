@@ -2,9 +2,9 @@
 
 import json
 import re
-from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from functools import cache
+from json.encoder import encode_basestring
 from typing import Any, NoReturn
 
 import jiter
@@ -144,13 +144,15 @@ def parse_json(source: str | bytes) -> Any:
     jiter reads most texts with no call into Python. The standard library reads those with an unusual number
     or encoding, and says what is wrong with a faulty one.
     """
-    with suppress(ValueError):
+    try:
         data = source.encode() if isinstance(source, str) else bytes(source)
         outline = data.translate(_OUTLINE)
         if _LONG_RUN not in outline and not _EXPONENT.search(outline) and _is_shallow(data):
             return jiter.from_json(
                 data, allow_inf_nan=False, cache_mode="keys", catch_duplicate_keys=True, float_mode="decimal"
             )
+    except ValueError:
+        pass
     try:
         value = json.loads(
             source,
@@ -170,8 +172,14 @@ def parse_json(source: str | bytes) -> Any:
     return value
 
 
+def parse_scrubbed(source: bytes) -> Any:
+    """JSON as plain data. It is walked only if its text may stand for an unstorable character."""
+    value = parse_json(source)
+    return value if is_storable_json(source.decode(errors="surrogateescape")) else scrub(value)
+
+
 def dump_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
-    return _encoder(indent, sort_keys).encode(value)
+    return encode_basestring(value) if type(value) is str else _encoder(indent, sort_keys).encode(value)
 
 
 @cache
@@ -209,10 +217,11 @@ def _is_shallow(data: bytes) -> bool:
     brackets = marks.translate(None, b'"')
     if len(brackets) + 2 * marks.count(b'""') < len(marks):  # Some string holds a bracket.
         brackets = b"".join(marks.split(b'"')[::2])
-    depth = 0
-    while brackets and depth < MAX_DEPTH:
-        brackets, depth = brackets.replace(b"[]", b""), depth + 1
-    return not brackets
+    for room in range(MAX_DEPTH, -1, -1):
+        if len(brackets) <= 2 * room:
+            return True
+        brackets = brackets.replace(b"[]", b"")  # The innermost level.
+    return False
 
 
 def _check_depth(value: object) -> None:

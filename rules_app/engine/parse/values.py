@@ -23,37 +23,37 @@ _ZERO_WIDTH = dict.fromkeys((*range(0x200B, 0x2010), 0x2060, 0xFEFF))
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
+Check = Callable[[object], Any]
+
+
 def check_value(spec: TypeSpec, value: object) -> Any:
     """`value` in its checked form. It is never converted from another type."""
-    if check := _SIMPLE_CHECKS.get(kind := spec.type):
-        return check(value)
-    if kind in ("string", "enum"):
-        return _text(spec, value)
-    if kind == "any":
-        return check_value(alternative_for(spec, value), value) if spec.alternatives else check_plain(value)
-    return _list(spec, value) if kind == "list" else _object(spec, value)
+    return checker(spec)(value)
 
 
 def alternative_for(spec: TypeSpec, value: object) -> TypeSpec:
     """The first of a type's alternatives that `value` fits."""
-    faults = []
-    for alternative in spec.parts.values():
-        try:
-            check_value(alternative, value)
-        except InvalidValue as error:
-            faults.append(str(error))
-        else:
-            return alternative
-    raise InvalidValue(f"it fits none of its alternatives ({'; '.join(faults)})")
+    alternatives = list(spec.parts.values())
+    return alternatives[_first_fit([*map(checker, alternatives)], value)[0]]
 
 
-def checker(spec: TypeSpec) -> Callable[[object], Any]:
-    """A function that does `check_value` for one type, faster when it is called many times."""
-    if spec.type == "string" and not spec.pattern:
-        return _any_text
-    if check := {"enum": _text, "list": _list, "object": _object}.get(spec.type):
-        return partial(check, spec)
-    return _SIMPLE_CHECKS.get(spec.type) or partial(check_value, spec)
+def checker(spec: TypeSpec) -> Check:
+    """The function that does `check_value` for one type."""
+    if check := _SIMPLE_CHECKS.get(kind := spec.type):
+        return check
+    if kind == "enum":
+        return partial(_one_of, spec.values)
+    if kind == "string":
+        return partial(_fitting, spec.pattern) if spec.pattern else _text
+    if kind == "list":
+        return partial(_list, _member(spec.items) if spec.items else None)
+    if kind == "object":
+        members = {key: _member(inner) for key, inner in (spec.properties or {}).items()}
+        return partial(_object, None if spec.properties is None else members, spec.open)
+    if spec.alternatives:
+        checks = [*map(checker, spec.parts.values())]
+        return lambda value: _first_fit(checks, value)[1]
+    return check_plain
 
 
 def fits(spec: TypeSpec, value: object) -> bool:
@@ -139,7 +139,7 @@ def _expected(what: str, value: object) -> InvalidValue:
     return InvalidValue(f"expected {what}, not {kind}{quote(value)}")
 
 
-def _any_text(value: object) -> str:
+def _text(value: object) -> str:
     if type(value) is str and value.isprintable():
         return value
     if not isinstance(value, str):
@@ -147,12 +147,16 @@ def _any_text(value: object) -> str:
     return check_text(value)
 
 
-def _text(spec: TypeSpec, value: object) -> str:
-    text = _any_text(value)
-    if spec.type == "enum" and text not in spec.values:
-        raise InvalidValue(unknown("value", text, spec.values))
-    if spec.pattern and not compile_pattern(spec.pattern).fullmatch(text):
-        raise InvalidValue(f"{quote(text)} does not fit the pattern {quote(spec.pattern)}")
+def _one_of(values: list[str], value: object) -> str:
+    if (text := _text(value)) not in values:
+        raise InvalidValue(unknown("value", text, values))
+    return text
+
+
+def _fitting(pattern: str, value: object) -> str:
+    text = _text(value)
+    if not compile_pattern(pattern).fullmatch(text.encode()):  # With bytes, RE2's wrapper does far less.
+        raise InvalidValue(f"{quote(text)} does not fit the pattern {quote(pattern)}")
     return text
 
 
@@ -179,12 +183,13 @@ def _date(value: object) -> str:
     if not isinstance(value, str) or not _ISO_DATE.fullmatch(value):
         raise _expected("a date written as year-month-day, like `2026-03-31`", value)
     try:
-        return date.fromisoformat(value).isoformat()
+        date.fromisoformat(value)
     except ValueError:
         raise InvalidValue(f"{quote(value)} is not a day of the calendar") from None
+    return str(value)
 
 
-_SIMPLE_CHECKS: dict[str, Callable[[object], Any]] = {
+_SIMPLE_CHECKS: dict[str, Check] = {
     "boolean": _boolean,
     "number": check_number,
     "integer": _integer,
@@ -192,35 +197,59 @@ _SIMPLE_CHECKS: dict[str, Callable[[object], Any]] = {
 }
 
 
-def _list(spec: TypeSpec, value: object) -> list[Any]:
+def _list(check: Check | None, value: object) -> list[Any]:
     if not isinstance(value, (list, tuple)):
         raise _expected("a list", value)
-    if spec.items is None:
+    if check is None:
         return list(check_plain(value))
-    return [_member(spec.items, item, number) for number, item in enumerate(value, 1)]
+    checked: list[Any] = []
+    try:
+        for item in value:
+            checked.append(check(item))
+    except InvalidValue as error:
+        raise _inside(f"item {len(checked) + 1}", item, error) from None
+    return checked
 
 
-def _object(spec: TypeSpec, value: object) -> dict[str, Any]:
+def _object(members: dict[str, Check] | None, is_open: bool, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise _expected("a map", value)
-    if spec.properties is None:
+    if members is None:
         return dict(check_plain(value))
-    others = {key: item for key, item in value.items() if key not in spec.properties}
-    if others and not spec.open:
-        raise InvalidValue(unknown("property", next(iter(others)), spec.properties))
-    checked = {key: _member(inner, value.get(key), key) for key, inner in spec.properties.items()}
-    listed = {key: item for key, item in checked.items() if key in value}
-    return listed | check_plain(others) if others else listed
+    others = None
+    if not value.keys() <= members.keys():
+        others = {key: item for key, item in value.items() if key not in members}
+        if not is_open:
+            raise InvalidValue(unknown("property", next(iter(others)), members))
+    checked = {}
+    for key, check in members.items():
+        try:
+            item = check(value.get(key))
+        except InvalidValue as error:
+            raise _inside(key, value.get(key), error) from None
+        if key in value:
+            checked[key] = item
+    return checked | check_plain(others) if others else checked
 
 
-def _member(spec: TypeSpec, value: object, place: str | int) -> Any:
-    if value is None and spec.optional:
-        return None
-    try:
-        return check_value(spec, value)
-    except InvalidValue as error:
-        label = place if isinstance(place, str) else f"item {place}"
-        raise InvalidValue(f"{label}: {'it has no value' if value is None else error}") from None
+def _first_fit(checks: list[Check], value: object) -> tuple[int, Any]:
+    """The place of the first check that a value passes, and the checked value."""
+    faults = []
+    for place, check in enumerate(checks):
+        try:
+            return place, check(value)
+        except InvalidValue as error:
+            faults.append(str(error))
+    raise InvalidValue(f"it fits none of its alternatives ({'; '.join(faults)})")
+
+
+def _member(spec: TypeSpec) -> Check:
+    check = checker(spec)
+    return (lambda value: None if value is None else check(value)) if spec.optional else check
+
+
+def _inside(place: str, value: object, error: InvalidValue) -> InvalidValue:
+    return InvalidValue(f"{place}: {'it has no value' if value is None else error}")
 
 
 def folded(value: Any) -> Any:

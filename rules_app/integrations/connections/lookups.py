@@ -27,7 +27,7 @@ _NOT_THE_SHOP = (
 
 
 class LiveLookups:
-    """Fetches an agent's lookups for the engine, and keeps the answers and the time spent."""
+    """Fetches an agent's lookups for the engine, as plain data, and keeps the answers and the time spent."""
 
     def __init__(self, agent: Agent, seconds: float | None = None, run_id: UUID | None = None) -> None:
         self._agent, self._run_id = agent, run_id
@@ -47,7 +47,7 @@ class LiveLookups:
                 results[call] = _unavailable(call, "does not let lookups POST; an administrator can allow it")
                 continue
             if call.connection in LOOKUPS:
-                results[call] = LOOKUPS[call.connection](self._run_id, call.path)
+                results[call] = engine.plain_answer(LOOKUPS[call.connection](self._run_id, call.path))
                 continue
             try:
                 method, body = ("POST", call.post.written.encode()) if call.post else ("GET", None)
@@ -86,7 +86,7 @@ def _result(call: engine.Call, answer: Answer | Failure, connection: Connection)
     if answer.status != 200:
         return _unavailable(call, f"answered with status {answer.status}")
     try:
-        value = engine.parse_json(answer.body)
+        value = engine.parse_scrubbed(answer.body)
     except engine.InvalidValue as error:
         return _unavailable(call, f"gave an answer that cannot be read: {error}")
     if why := _incomplete(value, call.post):

@@ -34,7 +34,7 @@ def changed(change):
 
 def score(**context):
     rulebook = engine.build(BOOK)
-    return rulebook.scoring.score(rulebook.facts(engine.Situation(context=context)))
+    return rulebook.score(rulebook.facts(engine.Situation(context=context)))
 
 
 def verdicts(scores, tokens, spent=0):

@@ -126,7 +126,7 @@ recipes = st.one_of(
 
 def value_of(recipe, now=None, history=None, state=None, **entities):
     line = {"entities": entities, "state": state, "now": now, "history": history}
-    facts = engine.Facts(CATALOG, SHOP.situation(line), engine.World(), open_ended=False)
+    facts = SHOP.facts(SHOP.situation(line))
     return facts.evaluate(CATALOG.scope.expression(recipe.written()))
 
 

@@ -1,4 +1,5 @@
 import gzip
+from decimal import Decimal
 
 import pytest
 
@@ -53,6 +54,20 @@ def test_a_bad_answer_leaves_state_unavailable(remote, use, settings, behave, wh
     assert (answer["status"], answer["decision"]["reason"]) == ("replied", "state_unavailable")
     assert why in events(answer["request_id"])[0].data["why"]
     assert {path for path, _ in remote.seen} == {"/api/things/1"}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        rb'["a\u0000", 0.10]',
+        rb'["a\ud800", 0.10]',
+        b'["a\xed\xa0\x80", 0.10]',
+        r'["a\u0000", 0.10]'.encode("utf-16"),
+    ],
+)
+def test_an_answer_is_recorded_with_exact_numbers_and_storable_text(remote, use, body):
+    remote.behave = lambda r: r.answer(body=body)
+    assert events(use()["request_id"])[0].data["state"] == {"thing": ["a\ufffd", Decimal("0.10")]}
 
 
 def test_a_404_is_null(remote, use):
