@@ -50,7 +50,7 @@ from .evaluate.scenarios import ScenarioResult
 from .evaluate.scores import SCAN_INTENT, Score, Scoring, select
 from .evaluate.traces import Reading, inputs_read, trace_rules
 from .explanations import Level, accepting, explain, level_of, level_tone
-from .loader import MARK_KEY, build, load, with_rules, with_tables_of
+from .loader import MARK_KEY, build, load, with_rules
 from .parse.cell_doubts import DoubtfulCell
 from .parse.cell_text import format_cell, format_list, parse_cell, parse_lines, parse_list
 from .parse.cells import Cell, Range, cell_from_data
@@ -96,13 +96,13 @@ from .parse.translations import LANGUAGE_CODE, by_language, in_language, with_la
 from .parse.values import alternative_for, check_value, comparable, fits, folded, show_value
 from .parse.yaml_text import dump_yaml, parse_yaml
 from .policy.coverage import CoveredClause, Policy
-from .policy.prose import COMBINING, citer_title, citer_words, intent_text, intents_to_read
+from .policy.prose import COMBINING, citer_title, citer_words, intent_texts, intents_to_read
 from .policy.revisions import confirmed, revise_policy, reworded, unused_clause_ids
 from .policy.splitting import MAX_POLICY_LENGTH, split_policy
 from .problems import InvalidRulebook, InvalidValue, Problem, describe_place, quote, unknown
 from .recipes.reading import recipe_of
 from .recipes.sentences import phrase, sentence_of
-from .rulebook import Rulebook
+from .rulebook import Rulebook, digest_of
 from .situation import (
     PAST_STATUSES,
     Call,

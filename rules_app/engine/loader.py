@@ -1,6 +1,5 @@
 """Loading a rulebook: parse and compile a document, or list everything that is wrong with it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
@@ -45,8 +44,12 @@ def load(path: str | PathLike[str]) -> Rulebook:
         return build(read_document(file.read(MAX_FILE_BYTES + 1), str(path)))
 
 
-def build(document: object) -> Rulebook:
-    """Compile a rulebook from its data. Raises `InvalidRulebook` with every problem in it."""
+def build(document: object, earlier: Catalog | None = None) -> Rulebook:
+    """Compile a rulebook from its data. Raises `InvalidRulebook` with every problem in it.
+
+    Its `rules` may include ones that were compiled with the catalog `earlier`. Those keep their cells on the
+    fields that have not changed.
+    """
     if not isinstance(document, dict):
         found = "an empty file" if document is None else quote(document)
         raise InvalidRulebook([Problem((), f"expected a map with `rules` in it, not {found}")])
@@ -59,9 +62,15 @@ def build(document: object) -> Rulebook:
     open_ended = "fields" not in document
     policy = [spec for _, spec in _entries(ClauseSpec, "policy", document, problems)]
     catalog = replace(compile_catalog(complete(document, problems), problems), policy=policy)
-    rules = _rules(document, catalog, problems)
-    if any(lookup.arguments for lookup in catalog.lookups.values()):
-        check_only_reads(catalog.lookups.items(), _tools_with_effects(catalog, rules), problems)
+    unchanged = {
+        name for name, spec in catalog.fields.items() if earlier and earlier.fields.get(name) == spec
+    }
+    rules = []
+    for rule in _rule_specs(document, problems):
+        spec, cells = (rule.spec, rule.cells) if isinstance(rule, Rule) else (rule, {})
+        known = {name: cell for name, cell in cells.items() if name in unchanged}
+        rules += filter(None, [compile_rule(spec, catalog, problems, known)])
+    _check_lookups(catalog, rules, problems)
     effects = ((one.spec.run, one.title) for one in catalog.actions.values() if one.effect and one.spec.run)
     check_posts(catalog.lookups.items(), effects, problems)
     invariants = [
@@ -84,32 +93,25 @@ def build(document: object) -> Rulebook:
     return Rulebook(catalog, rules, invariants, scenarios, scoring, open_ended=open_ended)
 
 
-def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]]) -> Rulebook:
-    """A copy of the rulebook with other rules, each either compiled by it already or given as data."""
-    problems, table = Problems(), []
-    for rule in rules:
-        table += [rule] if isinstance(rule, Rule) else _rules({"rules": [rule]}, rulebook.catalog, problems)
-    for rule_id, count in Counter(rule.id for rule in table).items():
-        if count > 1:
-            _report_repeated(rule_id, problems)
-    check_policy(rulebook.catalog, table, problems)
+def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]], *, whole: bool = True) -> Rulebook:
+    """A copy of the rulebook with other rules, each either compiled by it already or given as data.
+
+    Unless they are the `whole` table, they cannot tell whether a lookup's tool has an effect.
+    """
+    problems, catalog, table = Problems(), rulebook.catalog, list[Rule]()
+    for rule in _rule_specs({"rules": list(rules)}, problems):
+        table += filter(None, [rule if isinstance(rule, Rule) else compile_rule(rule, catalog, problems)])
+    if whole:
+        _check_lookups(catalog, table, problems)
+    check_policy(catalog, table, problems)
     problems.raise_if_any()
     others = rulebook.invariants, rulebook.scenarios, rulebook.scoring
-    return Rulebook(rulebook.catalog, table, *others, open_ended=rulebook.open_ended)
+    return Rulebook(catalog, table, *others, open_ended=rulebook.open_ended)
 
 
-def with_tables_of(rulebook: Rulebook, other: Rulebook) -> Rulebook | None:
-    """`other` with no rules, but able to take those of `rulebook`, already compiled, in `with_rules`.
-
-    Their catalogs may differ only in the rows of value tables. None if a table now reads other fields, as
-    that can change what a sequence needs.
-    """
-    if rulebook.catalog.reads != other.catalog.reads:
-        return None
-    catalog = replace(other.catalog, actions=rulebook.catalog.actions)
-    return Rulebook(
-        catalog, [], other.invariants, other.scenarios, other.scoring, open_ended=other.open_ended
-    )
+def _check_lookups(catalog: Catalog, rules: list[Rule], problems: Problems) -> None:
+    if catalog.calls_tools:
+        check_only_reads(catalog.lookups.items(), _tools_with_effects(catalog, rules), problems)
 
 
 def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[str, str]]:
@@ -138,38 +140,46 @@ def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[s
     yield from ((alias, titles[intent]) for alias, intent in catalog.aliases.items() if intent in titles)
 
 
-def _report_repeated(rule_id: str, problems: Problems) -> None:
-    problems.add(("rules", rule_id, "id"), f"another rule has the id {quote(rule_id)}; change one")
-
-
-def _rules(document: dict[str, Any], catalog: Catalog, problems: Problems) -> list[Rule]:
-    rules, seen = [], set()
-    for _, spec in _entries(RuleSpec, "rules", document, problems):
-        if spec.id in seen:
-            _report_repeated(spec.id, problems)
-        seen.add(spec.id)
-        if rule := compile_rule(spec, catalog, problems):
-            rules.append(rule)
-    return rules
+def _rule_specs(document: dict[str, Any], problems: Problems) -> Iterator[RuleSpec | Rule]:
+    """Each well-formed rule, parsed. One that is compiled already is given as it is."""
+    seen = set()
+    for number, data in _listed("rules", document, problems):
+        rule = data if isinstance(data, Rule) else _entry(RuleSpec, "rules", number, data, problems)[1]
+        if rule is None:
+            continue
+        if rule.id in seen:
+            problems.add(("rules", rule.id, "id"), f"another rule has the id {quote(rule.id)}; change one")
+        seen.add(rule.id)
+        yield rule
 
 
 def _entries(
     model: type[S], key: str, document: dict[str, Any], problems: Problems
 ) -> Iterator[tuple[str, S]]:
-    """Each well-formed entry of a listed section, with its label: its id, its name or else its number."""
+    """Each well-formed entry of a listed section, with its label."""
+    for number, data in _listed(key, document, problems):
+        label, spec = _entry(model, key, number, data, problems)
+        if spec:
+            yield label, spec
+
+
+def _listed(key: str, document: dict[str, Any], problems: Problems) -> Iterable[tuple[int, Any]]:
     section = document.get(key)
     if section is not None and not isinstance(section, list):
         problems.add((key,), f"expected a list, not {quote(section)}")
-        return
-    for number, data in enumerate(section or [], 1):
-        given = data.get("id" if "id" in model.model_fields else "name") if isinstance(data, dict) else None
-        label = str(given) if given and isinstance(given, str | int) else f"#{number}"
-        spec = parse_spec(model, data, (key, label), problems)
-        if spec is None and key == "rules" and isinstance(data, dict):
-            # The bad id or action has been reported. Substitute valid ones, so the cells are checked too.
-            spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
-        if isinstance(spec, ScenarioSpec) and not spec.turns and data and data.get("turns"):
-            # A bad turn has been reported. Without its turns, the scenario would seem to expect nothing.
-            continue
-        if spec:
-            yield label, spec
+        return ()
+    return enumerate(section or [], 1)
+
+
+def _entry(model: type[S], key: str, number: int, data: Any, problems: Problems) -> tuple[str, S | None]:
+    """An entry's label, which is its id, its name or else its number, and the entry if it is well formed."""
+    given = data.get("id" if "id" in model.model_fields else "name") if isinstance(data, dict) else None
+    label = str(given) if given and isinstance(given, str | int) else f"#{number}"
+    spec = parse_spec(model, data, (key, label), problems)
+    if spec is None and key == "rules" and isinstance(data, dict):
+        # The bad id or action has been reported. Substitute valid ones, so the cells are checked too.
+        spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
+    if isinstance(spec, ScenarioSpec) and not spec.turns and data and data.get("turns"):
+        # A bad turn has been reported. Without its turns, the scenario would seem to expect nothing.
+        return label, None
+    return label, spec

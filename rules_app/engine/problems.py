@@ -1,7 +1,6 @@
 """Errors in a rulebook or an input. Each message names the place and the value, and gives a hint."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -55,17 +54,30 @@ class Problems:
     def add(self, place: Place, message: str) -> None:
         self.found.append(Problem(place, message))
 
-    @contextmanager
-    def at(self, *place: str) -> Iterator[None]:
+    def at(self, *place: str) -> "_Recording":
         """Record an `InvalidValue` raised in the block as a problem at `place`, and carry on."""
-        try:
-            yield
-        except InvalidValue as error:
-            self.add(place, str(error))
+        return _Recording(self, place)
 
     def raise_if_any(self) -> None:
         if self.found:
             raise InvalidRulebook(dict.fromkeys(self.found))
+
+
+@dataclass(slots=True)
+class _Recording:
+    """It is entered for every cell, and a class costs a third of what `contextmanager` does."""
+
+    problems: Problems
+    place: Place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, InvalidValue):
+            self.problems.add(self.place, str(error))
+            return True
+        return False
 
 
 def describe_place(place: Place) -> str:
@@ -87,7 +99,7 @@ def quote(value: object) -> str:
 
 
 def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def unknown(noun: str, name: object, known: Iterable[str]) -> str:

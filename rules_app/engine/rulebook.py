@@ -49,10 +49,17 @@ class Rulebook:
         self.scoring = scoring
         self.policy = catalog.policy
         self.open_ended = open_ended
-        self._table = Table(catalog, rules, open_ended=open_ended)
         self._structures = catalog.structures or None
         self._inputs = Inputs(catalog, open_ended=open_ended)
-        self._evaluator = Evaluator(self._inputs, self._table)
+
+    @cached_property
+    def _table(self) -> Table[Rule]:
+        """Made when it is first used, as a rulebook that is only checked or shown decides nothing."""
+        return Table(self.catalog, self.rules, open_ended=self.open_ended)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self._inputs, self._table)
 
     @cached_property
     def enabled_rules(self) -> Sequence[Rule]:
@@ -116,6 +123,10 @@ class Rulebook:
             line["now"] = now
         return read_situation(line, self.catalog.settings.timezone, is_plain=is_storable_json(text))
 
+    def rules_for(self, intent: str | None) -> list[Rule]:
+        """The enabled rules that apply to an intent. With None, all of them."""
+        return list(self._table.rules_in(self._table.for_intent(intent)))
+
     def columns_for(self, intent: str | None) -> list[str]:
         """The fields that the enabled rules for an intent test. With None, those of all intents."""
         return self._table.columns_for(intent)
@@ -176,5 +187,9 @@ class Rulebook:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the document as compact JSON with sorted keys."""
-        return sha256(dump_json(self.document, sort_keys=True).encode()).hexdigest()
+        return digest_of(self.document)
+
+
+def digest_of(document: dict[str, Any]) -> str:
+    """SHA-256 of a document as compact JSON with sorted keys."""
+    return sha256(dump_json(document, sort_keys=True).encode()).hexdigest()

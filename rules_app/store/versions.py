@@ -1,13 +1,16 @@
 """Stored versions: a rulebook as rows and back, what is computed from it, and recording changes to it."""
 
-from collections import OrderedDict, deque
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from hashlib import sha256
+from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from threading import Lock
 from typing import Any, Generic, TypeVar
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from audit_app.recording.events import Change, record_change
 from rules_app import engine
@@ -40,11 +43,14 @@ class PerRevision(Generic[T]):
         result = self._compute(version)
         # If an edit landed meanwhile, the result belongs to another revision.
         if Version.objects.filter(pk=version.pk, revision=version.revision).exists():
-            with self._lock:
-                self._cache[version.revision] = result
-                if len(self._cache) > self._size:
-                    self._cache.popitem(last=False)
+            self.keep(version, result)
         return result
+
+    def keep(self, version: Version, result: T) -> None:
+        with self._lock:
+            self._cache[version.revision] = result
+            if len(self._cache) > self._size:
+                self._cache.popitem(last=False)
 
 
 def assemble(entries: Iterable[Entry]) -> Data:
@@ -71,73 +77,97 @@ def take_apart(document: Data) -> Iterator[Entry]:
             yield Entry(section=section, name=name, position=position, body=engine.dump_json(part))
 
 
-def excerpt(version: Version, rules: Iterable[Entry] = ()) -> engine.Rulebook:
-    """Compiles the version's catalog with only `rules`, so the cost does not grow with the table."""
-    return engine.build(assemble([*version.entries.filter(section__in=CATALOG_SECTIONS), *rules]))
+def excerpt(version: Version, entries: Iterable[Entry] = ()) -> engine.Rulebook:
+    """Compiles the version's catalog with only these entries, so the cost does not grow with the table."""
+    listed = list(entries)
+    others = [(entry.section, entry.name, entry.body) for entry in listed if entry.section != "rules"]
+    catalog = _stored(version.entries.filter(section__in=CATALOG_SECTIONS))
+    rules = (entry.data for entry in listed if entry.section == "rules")
+    return engine.with_rules(_without_rules((*catalog, *others)), rules, whole=False)
+
+
+def _stored(entries: QuerySet[Entry]) -> list[_Stored]:
+    return list(entries.values_list("section", "name", "body"))
+
+
+def _assembled(stored: Iterable[_Stored]) -> Data:
+    return assemble(Entry(section=section, name=name, body=body) for section, name, body in stored)
+
+
+@lru_cache(maxsize=_DRAFTS_KEPT)
+def _without_rules(stored: tuple[_Stored, ...]) -> engine.Rulebook:
+    return engine.build(_assembled(stored))
+
+
+def holding(rulebook: engine.Rulebook, versions: Iterable[Version]) -> Version | None:
+    """The first of these versions that has this very rulebook. Only one that looks the same is compiled."""
+    wanted = _by_place((one.section, one.name, one.body) for one in take_apart(rulebook.document))
+
+    def may_hold(version: Version) -> bool:
+        bodies = _by_place(_stored(version.entries.all()))
+        return bodies.keys() == wanted.keys() and all(
+            body == wanted[place] or Entry(body=body).data == Entry(body=wanted[place]).data
+            for place, body in bodies.items()
+        )
+
+    return next(
+        (one for one in filter(may_hold, versions) if rulebook_of(one).digest == rulebook.digest), None
+    )
+
+
+def _by_place(stored: Iterable[_Stored]) -> dict[tuple[str, str | int], str]:
+    """Each body by its section and its name or, in a list, its number."""
+    return {
+        (section, name if section in engine.NAMED_SECTIONS else number): body
+        for section, entries in groupby(stored, itemgetter(0))
+        for number, (_, name, body) in enumerate(entries)
+    }
 
 
 def _compile(version: Version) -> engine.Rulebook:
     return engine.build(assemble(Entry.objects.filter(version=version)))
 
 
-def without_rows(table: str) -> str:
-    """A value table's stored text without its rows, which leaves all that makes a rule on it valid."""
-    return engine.dump_json(Entry(body=table).data | {"rows": []})
-
-
-def _build(stored: Iterable[_Stored]) -> engine.Rulebook:
-    return engine.build(
-        assemble(Entry(section=section, name=name, body=body) for section, name, body in stored)
-    )
-
-
 @dataclass(frozen=True)
 class _Compiled:
     """A compiled draft. `rules` are keyed by their stored text, and `others` are all the other entries."""
 
-    version: int
     rulebook: engine.Rulebook
     rules: dict[str, engine.Rule]
     others: list[_Stored]
 
-    def base_for(self, others: list[_Stored]) -> engine.Rulebook | None:
-        """A rulebook of these other entries that can take the compiled rules, if they still hold."""
-        if others == self.others:
-            return self.rulebook
-        if len(others) == len(self.others) and all(
-            old[:2] == new[:2] and new[0] == "tables" and without_rows(old[2]) == without_rows(new[2])
-            for old, new in zip(self.others, others, strict=True)
-            if old != new
-        ):
-            return engine.with_tables_of(self.rulebook, _build(others))
-        return None
-
 
 class _DraftCompiler:
-    """Compiles drafts. After edits to rules and to the rows of value tables, it keeps the unchanged rules."""
+    """Compiles one draft again and again, keeping what still holds from the last time."""
 
-    def __init__(self) -> None:
-        self._recent: deque[_Compiled] = deque(maxlen=_DRAFTS_KEPT)
+    _last: _Compiled | None = None
 
-    def __call__(self, version: Version) -> engine.Rulebook:
-        rows = list(Entry.objects.filter(version=version).values_list("section", "name", "body"))
-        bodies = [body for section, _, body in rows if section == "rules"]
-        others = [row for row in rows if row[0] != "rules"]
-        for last in self._recent.copy():
-            if last.version == version.pk and (base := last.base_for(others)):
-                rules = (last.rules.get(body) or Entry(body=body).data for body in bodies)
-                rulebook = engine.with_rules(base, rules)
-                break
+    def compile(self, stored: list[_Stored]) -> engine.Rulebook:
+        bodies = [body for section, _, body in stored if section == "rules"]
+        others, last = [entry for entry in stored if entry[0] != "rules"], self._last
+        rules = [(last and last.rules.get(body)) or Entry(body=body).data for body in bodies]
+        if last and last.others == others:
+            rulebook = engine.with_rules(last.rulebook, rules)
         else:
-            rulebook = _build(rows)
-        by_body = dict(zip(bodies, rulebook.rules, strict=True))
-        self._recent.appendleft(_Compiled(version.pk, rulebook, by_body, others))
+            earlier = last.rulebook.catalog if last else None
+            rulebook = engine.build(_assembled(others) | {"rules": rules}, earlier)
+        self._last = _Compiled(rulebook, dict(zip(bodies, rulebook.rules, strict=True)), others)
         return rulebook
+
+
+@lru_cache(maxsize=_DRAFTS_KEPT)
+def _compiler_of(version_id: int) -> _DraftCompiler:
+    return _DraftCompiler()
+
+
+def compile_draft(version: Version) -> engine.Rulebook:
+    """Compiles the entries as they are now, which may be in the middle of an edit."""
+    return _compiler_of(version.pk).compile(_stored(Entry.objects.filter(version=version)))
 
 
 # Drafts change often, so they have their own cache and cannot evict a live version.
 _published = PerRevision(_compile, size=128)
-_drafts = PerRevision(_DraftCompiler(), size=_DRAFTS_KEPT)
+_drafts = PerRevision(compile_draft, size=_DRAFTS_KEPT)
 
 
 @cache
@@ -172,7 +202,7 @@ def _behaviour(version: Version) -> str:
             name: {key: value for key, value in entry.items() if key != _ONLY_SHOWN[section]}
             for name, entry in document[section].items()
         }
-    return sha256(engine.dump_json(document, sort_keys=True).encode()).hexdigest()
+    return engine.digest_of(document)
 
 
 # A digest of how a version decides. Checks, labels, samples and the written policy change no decision.

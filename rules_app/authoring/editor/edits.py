@@ -3,7 +3,7 @@
 An invalid edit is rolled back, so a draft is always a valid rulebook and can always be simulated.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
@@ -16,7 +16,7 @@ from rules_app import engine
 from rules_app.errors import Refused
 from rules_app.gate.sensitive import masked_case
 from rules_app.models import Edit, Entry, Version
-from rules_app.store.versions import Data, assemble, excerpt, record_on, take_apart, without_rows
+from rules_app.store.versions import CATALOG_SECTIONS, Data, compile_draft, excerpt, record_on, take_apart
 
 # An entry's name, body and position.
 EntryState = dict[str, Any]
@@ -163,35 +163,55 @@ def _joined(steps: list[EditStep]) -> list[EditStep]:
 
 
 def _validate_and_normalise(editor: Editor) -> None:
-    """Validate the draft, and store the changed entries in the engine's canonical form.
-
-    If only rules or only the rows of value tables changed, the unchanged rules are not compiled again.
-    """
+    """Validate the draft, and store the changed entries in the engine's canonical form."""
     written = {step["id"]: step["after"] for step in editor.steps if step["after"]}
-    rules_only = all(step["section"] == "rules" for step in editor.steps)
     stored = Entry.objects.filter(version=editor.version)
-    if rules_only:
-        stored = stored.filter(pk__in=written)
-    elif all(map(_changes_only_rows, editor.steps)):
-        stored = stored.exclude(section="rules")
-    entries = list(stored)
+    entries = list(stored.filter(pk__in=written))
+    rules = [entry for entry in entries if entry.section == "rules"]
     try:
-        rulebook = excerpt(editor.version, entries) if rules_only else engine.build(assemble(entries))
+        rulebook = _validated(editor, rules)
     except engine.InvalidRulebook as error:
         raise InvalidEdit(error.problems) from None
-    tidy = {(entry.section, entry.position): entry.body for entry in take_apart(rulebook.document)}
-    for index, entry in enumerate(entries):
-        body = tidy[entry.section, index if rules_only else entry.position]
-        if entry.pk in written and body != entry.body:
+    tidy = {}
+    if len(rules) < len(entries):
+        others = take_apart(engine.with_rules(rulebook, (), whole=False).document)
+        tidy = {(entry.section, entry.position): entry.body for entry in others}
+    for entry in rules:
+        rule = rulebook.rules_by_id[str(entry.data["id"])]
+        tidy["rules", entry.position] = engine.dump_json(rule.to_data())
+    for entry in entries:
+        if (body := tidy[entry.section, entry.position]) != entry.body:
             written[entry.pk]["body"] = body
             stored.filter(pk=entry.pk).update(body=body)
 
 
-def _changes_only_rows(step: EditStep) -> bool:
-    before, after = step["before"], step["after"]
-    if step["section"] != "tables" or not (before and after):
-        return False
-    return before["name"] == after["name"] and without_rows(before["body"]) == without_rows(after["body"])
+def _validated(editor: Editor, rules: list[Entry]) -> engine.Rulebook:
+    """The draft, compiled with the written `rules`, and with the others only if the edit can affect them."""
+    version, steps = editor.version, editor.steps
+    if all(step["section"] == "rules" for step in steps):
+        rulebook = excerpt(version, rules)
+        if not rulebook.catalog.calls_tools or all(_keeps(step, _what_it_runs) for step in steps):
+            return rulebook
+    elif all(
+        step["section"] == "tables" and _keeps(step, lambda table: table | {"rows": []}) for step in steps
+    ):
+        return excerpt(version, version.entries.exclude(section__in=(*CATALOG_SECTIONS, "rules")))
+    return compile_draft(version)
+
+
+def _keeps(step: EditStep, part: Callable[[Data], object]) -> bool:
+    """Whether a step leaves an entry its name, and that part of its data."""
+    sides = (
+        side and (side["name"], part(Entry(body=side["body"]).data))
+        for side in (step["before"], step["after"])
+    )
+    before, after = map(engine.dump_json, sides)
+    return before == after
+
+
+def _what_it_runs(rule: Data) -> object:
+    """All of a rule that bears on whether a lookup's tool has an effect."""
+    return rule.get("when", {}).get("intent"), rule.get("action"), rule.get("fallback")
 
 
 def _with_rows_by_id(table: Data) -> Data:

@@ -16,7 +16,7 @@ from rules_app.formats import tools
 from rules_app.integrations.connections.services import posts_refused
 from rules_app.models import Agent, ApiKey, Download, Push, Version
 from rules_app.store.agents import lock_agent
-from rules_app.store.versions import Data, rulebook_of
+from rules_app.store.versions import Data, holding, rulebook_of
 
 from .previews import VERSIONS_SEARCHED, undone_by
 
@@ -72,7 +72,7 @@ def is_known(agent: Agent, digest: str) -> bool:
         return True
     copies = (model.objects.filter(version__agent=agent).order_by("-pk") for model in (Push, Download))
     documents = (copy.data for rows in copies for copy in rows[:VERSIONS_SEARCHED])
-    return any(engine.build(document).digest == digest for document in documents)
+    return any(engine.digest_of(document) == digest for document in documents)
 
 
 def actor_of(key: ApiKey) -> str:
@@ -190,9 +190,9 @@ def _draft_once(
         raise Refused("Another version went live just now. Try again.")
     if agent.live and agent.live.digest == rulebook.digest:
         return Drafted(agent.live, False)
-    for version in agent.versions.filter(status__in=Version.OPEN, base=agent.live).order_by("-number"):
-        if rulebook_of(version).digest == rulebook.digest:
-            return Drafted(version, False)
+    drafts = agent.versions.filter(status__in=Version.OPEN, base=agent.live).order_by("-number")
+    if version := holding(rulebook, drafts):
+        return Drafted(version, False)
     version = store_draft(agent=agent, rulebook=rulebook, actor=actor, origin=origin)
     version.editors.add(*editors)
     return Drafted(version, True)

@@ -47,7 +47,7 @@ def as_text(request: PageRequest, version: Version) -> HttpResponse:
     )
     chosen = [name for name, _ in intents if (name or "") == request.GET.get("intent")]
     names = chosen or [name for name, _ in intents[: 1 if is_long else None]]
-    texts = [engine.intent_text(pages.rulebook, name, MAX_RULES_SHOWN) for name in names]
+    texts = engine.intent_texts(pages.rulebook, names, MAX_RULES_SHOWN)
     context = {"pages": pages, "intents": intents, "texts": texts, "is_long": is_long, "names": names}
     return render(request, "authoring/policy/text.html", context)
 
@@ -59,9 +59,7 @@ def document(request: PageRequest, version: Version) -> HttpResponse:
         "pages": pages,
         "clauses": pages.clauses,
         "counts": _counts(pages),
-        "texts": [
-            engine.intent_text(pages.rulebook, name) for name in engine.intents_to_read(pages.rulebook)
-        ],
+        "texts": engine.intent_texts(pages.rulebook, engine.intents_to_read(pages.rulebook)),
         "printed": True,
         "written": timezone.now(),
     }

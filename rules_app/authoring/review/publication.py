@@ -102,8 +102,8 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
 
     With `publish`, a rulebook that could not be published is not stored either.
     """
-    if publish:
-        refuse_if_blocked(engine.analyze(rulebook))
+    if analysis := engine.analyze(rulebook) if publish else None:
+        refuse_if_blocked(analysis)
     with transaction.atomic():
         agent = Agent.objects.filter(slug=slug).first()
         agent = agent or create_agent(actor=actor, slug=slug, name=rulebook.catalog.settings.name or slug)
@@ -116,7 +116,8 @@ def load_rulebook(*, slug: str, rulebook: engine.Rulebook, actor: str, origin: s
         if publish:
             refuse_if_not_ready(version)
             _refuse_new_posts(agent, version)
-    if publish:
+    if analysis:
+        analysis_of.keep(version, analysis)
         publish_version(version=version, actor=actor, revision=str(version.revision), past_review=True)
     return version
 

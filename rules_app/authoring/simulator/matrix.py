@@ -141,7 +141,7 @@ def _axes(rulebook: engine.Rulebook, intent: str | None, menus: list[Axis], room
 
 def _cells(rulebook: engine.Rulebook, intent: str | None) -> dict[str, list[tuple[engine.Rule, engine.Cell]]]:
     """For each field that an intent's rules test, those rules with their cells."""
-    rules = [rule for rule in rulebook.enabled_rules if intent is None or rule.applies_to(intent)]
+    rules = rulebook.rules_for(intent)
     names = (name for name in rulebook.columns_for(intent) if name != "intent")
     return {name: [(rule, rule.cells[name]) for rule in rules if name in rule.cells] for name in names}
 

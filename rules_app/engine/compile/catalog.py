@@ -116,6 +116,11 @@ class Catalog:
         return frozenset(one.spec.tool for one in self.actions.values() if one.spec.tool and not one.effect)
 
     @cached_property
+    def calls_tools(self) -> bool:
+        """Whether a lookup calls one of the agent's tools."""
+        return any(lookup.arguments for lookup in self.lookups.values())
+
+    @cached_property
     def can_identify(self) -> bool:
         return any(action.identifies for action in self.actions.values())
 

@@ -105,9 +105,12 @@ class Invariant:
         return self.spec.model_copy(update={"when": when_data(self.cells)}).to_data()
 
 
-def compile_rule(spec: RuleSpec, catalog: Catalog, problems: Problems) -> Rule | None:
+def compile_rule(
+    spec: RuleSpec, catalog: Catalog, problems: Problems, known: Mapping[str, Cell] | None = None
+) -> Rule | None:
+    """`known` are those of its cells that need not be compiled again."""
     place = ("rules", spec.id)
-    cells = catalog.scope.cells(spec.when, place, problems)
+    cells = catalog.scope.cells(spec.when, place, problems, known)
     action = asks = otherwise = None
     with problems.at(*place, "action"):
         action = _action(spec.action, catalog)

@@ -31,16 +31,18 @@ class Scope:
             raise InvalidValue(unknown("field", name, self.fields))
         return self.fields[name]
 
-    def cells(self, when: dict[str, Any], place: Place, problems: Problems) -> dict[str, Cell]:
-        """The cells of a `when`, in the order of the fields."""
-        cells = {}
+    def cells(
+        self, when: dict[str, Any], place: Place, problems: Problems, known: Mapping[str, Cell] | None = None
+    ) -> dict[str, Cell]:
+        """The cells of a `when`, in the order of the fields. Those that are `known` are taken as they are."""
+        cells = dict(known or {})
         for name, data in when.items():
             if name not in self.fields:
                 problems.add(place, unknown("field", name, self.fields))
-            elif spec := self.fields[name]:
+            elif name not in cells and (spec := self.fields[name]):
                 with problems.at(*place, "when", name):
                     cells[name] = cell_from_data(spec, data)
-        return {name: cells[name] for name in self.fields if name in cells}
+        return {name: cells[name] for name in sorted(cells, key=self._positions.__getitem__)}
 
     def expression(self, source: str, *, with_result: bool = False) -> Expression:
         names = {**self._names, "result": False} if with_result else self._names
@@ -63,6 +65,10 @@ class Scope:
 
     def data(self, data: object, *, each: bool = False) -> DataTemplate:
         return DataTemplate(data, self.fields, (*self._objects, *self.lookups, *["each"] * each))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.fields)}
 
     @cached_property
     def _names(self) -> Integers:

@@ -153,11 +153,11 @@ class Table(Generic[R]):
 
     def columns_for(self, intent: str | None) -> list[str]:
         """The columns that the rules for an intent test. With None, all columns."""
-        if (rules := self._for_intent(intent)) not in self._tested_by:
+        if (rules := self.for_intent(intent)) not in self._tested_by:
             self._tested_by[rules] = [name for name, column in self.columns.items() if rules & column.tested]
         return self._tested_by[rules].copy()
 
-    def _for_intent(self, intent: str | None) -> int:
+    def for_intent(self, intent: str | None) -> int:
         column = self.columns.get("intent")
         return self.enabled if intent is None or column is None else column.accepts(intent)
 
@@ -166,7 +166,7 @@ class Table(Generic[R]):
 
         `derive` is asked to add to the checked `values` only the columns that it takes to find the winner.
         """
-        possible, seen = self._for_intent(values.get("intent")), {"intent"} & values.keys()
+        possible, seen = self.for_intent(values.get("intent")), {"intent"} & values.keys()
         while rank := possible.bit_length():
             for name in self.rules[-rank].cells:
                 if name in seen:

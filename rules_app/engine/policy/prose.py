@@ -1,8 +1,8 @@
 """The rules read back as plain sentences, for one intent at a time."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..compile.catalog import Catalog
@@ -16,6 +16,7 @@ from ..parse.translations import in_language
 from ..recipes.sentences import sentence_of
 from ..rulebook import Rulebook
 
+MAX_ROWS_REPEATED = 10
 COMBINING = {
     "first": "The first row that matches gives the value",
     "sum": "The values of all matching rows are added up",
@@ -88,10 +89,13 @@ class Step:
 
 @dataclass(frozen=True)
 class TableText:
+    """`listed_under` is the earlier intent whose text has the rows, if this one leaves them out."""
+
     citer: Citer
     label: str
     summary: str
     rows: list[Sentence]
+    listed_under: "IntentText | None" = None
 
 
 @dataclass(frozen=True)
@@ -120,12 +124,25 @@ def intents_to_read(rulebook: Rulebook) -> dict[str | None, str]:
     )
 
 
-def intent_text(rulebook: Rulebook, intent: str | None, most: int | None = None) -> IntentText:
+def intent_texts(
+    rulebook: Rulebook, intents: Iterable[str | None], most: int | None = None
+) -> list[IntentText]:
+    """The texts of one page. The rows of a long value table are given only where it is first used."""
+    labels, texts, long_tables = intents_to_read(rulebook), [], dict[str, TableText]()
+    for intent in intents:
+        texts.append(text := _intent_text(rulebook, intent, labels[intent], most, long_tables))
+        for table in (table for table in text.tables if len(table.rows) > MAX_ROWS_REPEATED):
+            long_tables[table.citer.name] = replace(table, rows=[], listed_under=text)
+    return texts
+
+
+def _intent_text(
+    rulebook: Rulebook, intent: str | None, label: str, most: int | None, long_tables: Mapping[str, TableText]
+) -> IntentText:
     catalog, rules = rulebook.catalog, []
     otherwise = f"nothing is done, and the reply is {_said(catalog, catalog.fallback.source)}"
-    for rule in rulebook.enabled_rules:
-        cell = rule.cells.get("intent")
-        if cell is None or (cell.negated if intent is None else cell.matches(intent)):
+    for rule in rulebook.rules_for(intent):
+        if intent is not None or "intent" not in rule.cells or rule.cells["intent"].negated:
             rules.append(rule)
             if rule.cells.keys() <= {"intent"}:
                 otherwise = ""
@@ -144,12 +161,12 @@ def intent_text(rulebook: Rulebook, intent: str | None, most: int | None = None)
     ]
     return IntentText(
         intent,
-        intents_to_read(rulebook)[intent],
+        label,
         spec.description if (spec := catalog.intents.get(intent or "")) else "",
         steps,
         len(rules) - len(steps),
         otherwise,
-        [table_text(catalog, name) for name in read if name in catalog.tables],
+        [long_tables.get(name) or table_text(catalog, name) for name in read if name in catalog.tables],
         sorted(meanings, key=lambda meaning: meaning[0].casefold()),
     )
 

@@ -38,7 +38,7 @@ def actions_of(rulebook: engine.Rulebook, tool: str) -> list[engine.Action]:
     named = named or [one for one in declared if tool and catalog.aliases.get(one.spec.tool) == intent]
     if named or not tool or (catalog.intents and intent not in catalog.intents):
         return named
-    actions = (rule.instruction.action for rule in rulebook.enabled_rules if rule.applies_to(intent))
+    actions = (rule.instruction.action for rule in rulebook.rules_for(intent))
     only_reads = any(lookup.spec.tool == tool for lookup in catalog.lookups.values())
     return list(
         {one.name: one for one in actions if not (one.built_in or (only_reads and one.effect))}.values()
