@@ -2,6 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+K = TypeVar("K", bound=Hashable)
 
 _LONG = 1 << 256
 
@@ -33,9 +36,9 @@ def as_key(bits: int) -> int | bytes:
     return bits if bits < _LONG else bits.to_bytes(bits.bit_length() // 8 + 1)
 
 
-def grouped(keys: Iterable[Hashable]) -> dict[Hashable, int]:
+def grouped(keys: Iterable[K]) -> dict[K, int]:
     """For each key, the set of positions that have it."""
-    groups: dict[Hashable, int] = defaultdict(int)
+    groups: dict[K, int] = defaultdict(int)
     for number, key in enumerate(keys):
         groups[key] |= 1 << number
     return groups

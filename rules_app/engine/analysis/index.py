@@ -1,7 +1,7 @@
 """An index of boxes, to find those that meet or contain a given box. Box number n is bit n of a bitset."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import accumulate
 from operator import getitem, or_, xor
 
@@ -84,14 +84,19 @@ class Index:
             return self
         shift = len(self.boxes)
 
+        @cache
+        def by_mask(place: int) -> dict[int, int]:
+            return grouped(box[place] for box in boxes)
+
         def row(place: int, mask: int) -> Row:
             before = self.work
             meets, misses = self.columns[place][mask]
             more_meet = more_miss = 0
-            for number, box in enumerate(boxes):
-                shared = box[place] & mask
-                more_meet |= bool(shared) << number
-                more_miss |= (shared != mask) << number
+            for theirs, numbers in by_mask(place).items():
+                if shared := theirs & mask:
+                    more_meet |= numbers
+                if shared != mask:
+                    more_miss |= numbers
             wider.work += len(boxes) + self.work - before
             return meets | more_meet << shift, misses | more_miss << shift
 

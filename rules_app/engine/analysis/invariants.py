@@ -1,13 +1,15 @@
 """Checking invariants: each is proved for all inputs, or shown to be broken by an example."""
 
-from ..compile.rules import Instruction, Invariant, Rule
+from collections.abc import Mapping
+
+from ..compile.rules import Invariant, Rule
 from ..rulebook import Rulebook
 from .behaviour import does
 from .bits import below, members
 from .budget import Budget, OutOfSteps
 from .examples import Example, table_values
 from .findings import SIMPLIFY, Finding
-from .layout import Layout
+from .layout import Deed, Layout
 from .missing_values import can_wait, fallback_example, search_is_complete
 from .phrases import action_title, case_of, field_title, listing, title, when, with_case
 from .space import Box, meet
@@ -24,9 +26,8 @@ class _Check:
         self.layout = layout
         self.invariant = invariant
         self.box = layout.space.box(invariant.cells)
-        offending = layout.where(lambda rule: self._offends(rule.instruction))
-        self.firing = offending & layout.index.meeting(self.box)
-        self.falling = layout.where(lambda rule: self._offends(rule.otherwise)) if all(self.box) else 0
+        self.firing = self._offending(layout.by_instruction) & layout.index.meeting(self.box)
+        self.falling = self._offending(layout.by_fallback) if all(self.box) else 0
         self.fired: dict[int, Box] = {}
         self.fell: dict[int, Example] = {}
         self.open = self.firing | self.falling
@@ -62,12 +63,13 @@ class _Check:
                 return
         self.open &= ~(1 << number)
 
-    def _offends(self, instruction: Instruction | None) -> bool:
-        if instruction is None:
-            return False
-        spec, names = self.invariant.spec, {part.name for part in instruction.action.parts}
-        return not names.isdisjoint(spec.never) or (
-            spec.action in names and not set(spec.requires) <= set(instruction.requires)
+    def _offending(self, rules_by_deed: Mapping[Deed, int]) -> int:
+        spec = self.invariant.spec
+        return sum(
+            rules
+            for (names, requires), rules in rules_by_deed.items()
+            if not names.isdisjoint(spec.never)
+            or (spec.action in names and not requires >= set(spec.requires))
         )
 
 

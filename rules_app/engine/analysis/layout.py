@@ -4,17 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
-from ..compile.rules import Rule, fallback_instruction
+from ..compile.rules import Instruction, Rule, fallback_instruction
 from ..parse.cells import Cell
 from ..rulebook import Rulebook
 from .behaviour import behaviour
-from .bits import alike, below, members
+from .bits import alike, below, grouped, members
 from .budget import Budget
 from .derived import space_through_tables
 from .examples import Example, Examples
 from .index import Index
 from .search import Search
 from .space import Box, Space, with_mask
+
+# All of an instruction that an invariant is about: the actions that it runs, and what it requires.
+Deed = tuple[frozenset[str], frozenset[str]]
 
 
 class FirstMatch:
@@ -69,6 +72,14 @@ class Layout(FirstMatch):
         return alike([behaviour(rule.instruction) for rule in self.rules])
 
     @cached_property
+    def by_instruction(self) -> dict[Deed, int]:
+        return grouped(_deed(rule.instruction) for rule in self.rules)
+
+    @cached_property
+    def by_fallback(self) -> dict[Deed, int]:
+        return grouped(_deed(rule.otherwise) for rule in self.rules)
+
+    @cached_property
     def testing(self) -> dict[str, int]:
         """For each field, the rules that have a cell for it."""
         rules: dict[str, int] = defaultdict(int)
@@ -108,6 +119,12 @@ class Layout(FirstMatch):
         """An input from a box in which the rule `winner` always wins or, with None, no rule matches."""
         first = fallback_instruction(self.catalog) if winner is None else self.rules[winner].instruction
         return self.examples.firing(self.rulebook, box, first, [self.rules[n].instruction for n in others])
+
+
+def _deed(instruction: Instruction | None) -> Deed:
+    if instruction is None:
+        return frozenset(), frozenset()
+    return frozenset(part.name for part in instruction.action.parts), frozenset(instruction.requires)
 
 
 def names_read(rulebook: Rulebook) -> Iterator[str]:

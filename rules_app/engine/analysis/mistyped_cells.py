@@ -46,9 +46,12 @@ def mistyped_tests(layout: Layout) -> Iterator[Finding]:
             for row in table.enabled
         ]
     faults = cache(lambda name, cell: list(_faults(catalog, name, cell)))
+    texts = {name for name, spec in catalog.fields.items() if spec.type == "string"}
+    ordered = {name for name, spec in catalog.fields.items() if spec.is_ordered}
     for cells, owner, where in owners:
         for name, cell in cells.items():
-            for severity, message, advice in faults(name, cell):
+            may_be_mistyped = name in texts or (name in ordered and len(cell.terms) > 1)
+            for severity, message, advice in faults(name, cell) if may_be_mistyped else ():
                 yield Finding("mistyped_test", severity, f"{owner} {message}", advice, **where)
 
 

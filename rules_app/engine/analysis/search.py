@@ -89,8 +89,12 @@ class Search:
 
     def _halves(self, box: Box, rows: list[Row], rules: int) -> tuple[Box, Box]:
         """Split the column that most of `rules` depend on: inside one rule's cell, then outside it."""
-        counts = [(misses & rules).bit_count() for _, misses in rows]
-        place = counts.index(max(counts))
+        place, most, every = 0, 0, rules.bit_count()
+        for at, (_, misses) in enumerate(rows):
+            if (count := (misses & rules).bit_count()) > most:
+                place, most = at, count
+                if count == every:
+                    break
         inside = box[place] & self.index.boxes[lowest(rows[place][1] & rules)][place]
         return with_mask(box, place, inside), with_mask(box, place, box[place] ^ inside)
 

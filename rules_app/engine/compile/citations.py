@@ -1,6 +1,6 @@
 """The policy's clauses, and the `cites` by which rules, value tables and prechecks refer to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -66,6 +66,14 @@ def citing_parts(section: str, entry: Data) -> list[Data]:
     if section == "actions":
         return list(entry.get("prechecks", ()))
     return [entry] if section in ("rules", "tables") else []
+
+
+def with_citing_parts(section: str, entry: Data, change: Callable[[Data], Data]) -> Data:
+    """An entry with each of its `citing_parts` replaced by what `change` makes of it."""
+    parts = list(map(change, citing_parts(section, entry)))
+    if not parts:
+        return entry
+    return entry | {"prechecks": parts} if section == "actions" else parts[0]
 
 
 def all_citing_parts(document: Data) -> Iterator[Data]:

@@ -1,7 +1,7 @@
 """The tool calls of a conversation, each with its own result."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -118,7 +118,9 @@ def _id(given: object) -> str | None:
 
 
 def _answered(batches: list[list[RecordedCall]], call_id: str | None) -> RecordedCall | None:
-    waiting = [[call for call in batch if call.result_position is None] for batch in reversed(batches)]
-    named = (call for batch in waiting for call in batch if call_id and call.id == call_id)
-    unnamed = (call for batch in waiting[:1] for call in batch if not (call_id and call.id))
+    def waiting(among: Iterable[list[RecordedCall]]) -> Iterator[RecordedCall]:
+        return (call for batch in among for call in batch if call.result_position is None)
+
+    named = (call for call in waiting(reversed(batches) if call_id else ()) if call.id == call_id)
+    unnamed = (call for call in waiting(batches[-1:]) if not (call_id and call.id))
     return next(named, None) or next(unnamed, None)

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from copy import deepcopy
 
-from ...compile.citations import all_citing_parts, citing_parts
+from ...compile.citations import all_citing_parts, with_citing_parts
 from ..renames import Data
 
 CITING_SECTIONS = ("rules", "tables", "actions")
@@ -14,11 +13,13 @@ def with_citations(section: str, entries: dict[str, Data], names: Mapping[str, s
     """The entries, with each citation replaced by what `names` has for it."""
     if not names:
         return entries
-    entries = deepcopy(entries)
-    for part in (part for entry in entries.values() for part in citing_parts(section, entry)):
-        if "cites" in part:
-            part["cites"] = [names.get(name, name) for name in part["cites"]]
-    return entries
+
+    def renamed(part: Data) -> Data:
+        return (
+            part | {"cites": [names.get(name, name) for name in part["cites"]]} if "cites" in part else part
+        )
+
+    return {key: with_citing_parts(section, entry, renamed) for key, entry in entries.items()}
 
 
 def settled_clauses(merged: Mapping[str, dict[str, Data]], sections: Mapping[str, dict[str, Data]]) -> Data:

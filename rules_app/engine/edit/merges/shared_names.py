@@ -47,13 +47,15 @@ class SharedNames:
             for side, other in _OTHER.items():
                 base, needing = self.documents["base"], names.of(self.documents[other])
                 guesses = successors(names, base, self.documents[side], self._was_renamed)
+                kept = names.of(self.documents[side])
                 for old, entry in names.of(base).items():
-                    if old in names.of(self.documents[side]) or old not in needing:
+                    if old in kept or old not in needing:
                         continue
                     is_edited = needing[old] != entry
                     is_used = searchable(old) in text and names.is_used(merged, old)
                     if (is_edited and old in guesses) or (is_used and not is_edited):
                         self._ask(names, old, side, guesses[old].name if old in guesses else ABSENT)
+                        kept = names.of(self.documents[side])
         return self.documents is not before
 
     def origins(self, merged: Data) -> dict[str, list[int | None]]:
