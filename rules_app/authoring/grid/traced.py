@@ -9,6 +9,7 @@ from .rows import Grid, Group, make_row
 from .values import is_constant, value_column, value_columns, value_row
 
 MAX_ROWS = 150
+MAX_CELLS = 3000
 FOLD_ABOVE = 12
 _MAX_TABLE_ROWS = 30
 
@@ -43,15 +44,20 @@ def traced_grid(
 ) -> TracedGrid:
     """Mark each cell as hit or missed. A long table keeps the `most` rows nearest the deciding rule.
 
-    Rows for the decision's intent are kept first.
+    Rows for the decision's intent are kept first. Those for others are kept up to `MAX_CELLS`, as each may
+    bring columns of its own.
     """
     catalog = rulebook.catalog
     traces = list(engine.trace_rules(rulebook.rules, reading))
     elsewhere = ["intent" in t.rule.cells and reading.mark(t.rule, "intent") == "miss" for t in traces]
     centre = next((index for index, trace in enumerate(traces) if trace.rule.id == decided_by), 0)
-    kept = sorted(sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:most])
+    kept, tested = list[int](), set[str]()
+    for index in sorted(range(len(traces)), key=lambda i: (elsewhere[i], abs(i - centre)))[:most]:
+        wider = tested.union(traces[index].cells)
+        if elsewhere[index] and len(kept) * len(wider) > MAX_CELLS:
+            break
+        kept, tested = sorted([*kept, index]), wider
     is_for_one = "intent" in reading.values and any(elsewhere[index] for index in kept)
-    tested = {name for index in kept for name in traces[index].cells}
     relevant = {name for index in kept if not elsewhere[index] for name in traces[index].cells}
     # With the rules for other intents folded away, the intent's column says nothing.
     relevant -= {"intent"} if is_for_one else set()

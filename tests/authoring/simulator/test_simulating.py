@@ -6,6 +6,7 @@ import pytest
 
 from audit_app.models import RequestSummary
 from rules_app import engine
+from rules_app.authoring.grid.traced import traced_grid
 from rules_app.examples import EXAMPLES
 from tests.agents import document_of, person, publish, signed_in, words
 from tests.authoring.versions.steps import change
@@ -133,3 +134,19 @@ def test_each_intents_matrix_has_only_its_own_fields_and_the_rules_for_every_int
 )
 def test_an_expression_is_tried_on_sample_state(client, draft, source, more, said):
     assert said in words(client.post(draft.url("try-expression"), {"source": source} | more))
+
+
+def test_a_lit_grid_has_its_own_intents_rules_and_only_so_many_cells_of_others():
+    def rule(intent, number):
+        return {
+            "id": f"{intent}{number}",
+            "when": {"intent": intent, f"f{number}": 1},
+            "action": "ACT_REFUSE",
+        }
+
+    rulebook = engine.build({"rules": [rule(intent, n) for intent in ("mine", "other") for n in range(70)]})
+    reading = engine.Reading({"intent": "mine"}, {}, {}, {})
+    grid = traced_grid(rulebook, reading, None)
+    assert (len(grid.rows), grid.elsewhere, grid.left_out) == (70, 0, 70)
+    grid = traced_grid(engine.with_rules(rulebook, rulebook.rules[:9] + rulebook.rules[70:79]), reading, None)
+    assert (len(grid.rows), grid.elsewhere, grid.left_out) == (18, 9, 0)
