@@ -7,7 +7,7 @@ whole file. A codec is imported on first use, so that commands start quickly.
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 from pkgutil import resolve_name
 from typing import Any
@@ -97,4 +97,7 @@ def read(source: Source, ending: str = "") -> Loaded:
 def write(document: Document, ending: str, mark: UUID | None = None) -> Exported:
     """Writes a rulebook's document, or a `Loaded.document`. Reading the file returns the `mark` again."""
     exported: Exported = FORMATS[ending].codec.write(document, mark)
+    if len(exported.content) > engine.MAX_FILE_BYTES:
+        note = f"It is larger than {engine.MAX_FILE_BYTES // 1_000_000} MB, so Interlock cannot read it back."
+        return replace(exported, notes=[*exported.notes, note])
     return exported

@@ -211,3 +211,10 @@ def test_what_the_tool_import_writes_survives():
     rulebook = imported([tool]).rulebook
     assert_survives(rulebook.document)
     assert again(rulebook.document, "dmn").rulebook.digest == rulebook.digest
+
+
+def test_a_file_too_large_to_be_read_back_is_written_with_a_note(monkeypatch):
+    document = engine.build({"rules": []}).document
+    assert not formats.write(document, "json").notes
+    monkeypatch.setattr(engine, "MAX_FILE_BYTES", 10)
+    assert "cannot read it back" in formats.write(document, "json").notes[0]
