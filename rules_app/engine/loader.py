@@ -65,7 +65,7 @@ def build(document: object, earlier: Catalog | None = None) -> Rulebook:
     unchanged = {
         name for name, spec in catalog.fields.items() if earlier and earlier.fields.get(name) == spec
     }
-    rules = []
+    rules: list[Rule] = []
     for rule in _rule_specs(document, problems):
         spec, cells = (rule.spec, rule.cells) if isinstance(rule, Rule) else (rule, {})
         known = {name: cell for name, cell in cells.items() if name in unchanged}

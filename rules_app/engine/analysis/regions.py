@@ -127,7 +127,9 @@ def _tidy(pairing: Pairing, group: list[Region], budget: Budget) -> Iterator[Reg
 def _mark_idle_conditions(pairing: Pairing, regions: list[Region], budget: Budget) -> None:
     """Find the conditions outside which the rows that a change is about win nothing."""
     everything = pairing.space.everything
-    running = grouped(row.instruction and row.instruction.action.name for row in pairing.rows)
+    running: dict[Hashable, int] = grouped(
+        row.instruction and row.instruction.action.name for row in pairing.rows
+    )
     # For some rows: on each axis, the atoms that they are known to win with, and those that they never do.
     known: dict[int, tuple[list[int], list[int]]] = {}
     for region in regions:
