@@ -90,7 +90,7 @@ def keep_the_installation(install, folder):
 
 
 def main():
-    folder = Path(__file__).with_name(sys.argv[1] if sys.argv[1:] else version("interlock"))
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name(version("interlock"))
     folder.mkdir()
     with tempfile.TemporaryDirectory() as home:
         os.environ.pop("DATABASE_URL", None)

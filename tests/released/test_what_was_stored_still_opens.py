@@ -65,6 +65,7 @@ def rows(archive, label, columns):
     """Keys are sorted because PostgreSQL's jsonb keeps an object's keys in an order of its own."""
     found, label = set(), label if label in archive.manifest.tables else RENAMED[label]
     names = [RENAMED.get(name, name) for name in archive.manifest.tables[label]["columns"]]
+    columns = [RENAMED.get(name, name) for name in columns]
     for values in archive.rows(label):
         row = dict(zip(names, values, strict=True))
         if label in FORMER_PROGRESS and "ended_at" in row:
