@@ -1,6 +1,6 @@
-"""How the gate's time and record grow with a lookup, an observed result and a customer's history.
+"""How the gate's time and record grow with a lookup, an observed result, a history and a conversation.
 
-    python benchmarks/growth.py [lookup] [observed] [history] [reads]
+    python benchmarks/growth.py [lookup] [observed] [history] [reads] [turns] [intents]
 
 Calls go through the API in this process, on an SQLite database of its own. Times are the process's CPU time,
 the least of a few rounds. It exits 1 if ten times the input takes more than its target.
@@ -113,6 +113,38 @@ def reads(caller: Caller, actions: int) -> Callable[[], str]:
     return caller.pay
 
 
+def talk(caller: Caller, intents: int) -> Callable[[], str]:
+    """Turns of one conversation, with ten examples for each intent, understood with no model."""
+    from rules_app.authoring.review.publication import load_rulebook
+
+    topics = {f"topic_{number}": name() for number in range(intents)}
+    document = {
+        "intents": {one: {"examples": [f"{topics[one]} {name()}" for _ in range(10)]} for one in topics},
+        "fields": {"phone": {"type": "string", "from": "user", "pattern": r"\d{9}", "sensitive": True}},
+        "actions": {"ACT_CALL": {"level": "none", "params": ["phone"], "tool": "call"}},
+        "rules": [
+            {"id": f"R{n}", "when": {"intent": one}, "action": "ACT_CALL"} for n, one in enumerate(topics)
+        ],
+    }
+    rulebook, slug = engine.build(document), caller.agent.slug
+    load_rulebook(slug=slug, rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
+
+    def turn() -> str:
+        message = f"{_random.choice([*topics.values()])}, {_random.randrange(10**8, 10**9)}"
+        answer = caller.post("turns", {"conversation_id": "chat", "message": message})
+        assert answer["decision"]["action"] == "ACT_CALL", answer
+        return answer["request_id"]
+
+    return turn
+
+
+def turns(caller: Caller, earlier: int) -> Callable[[], str]:
+    turn = talk(caller, 10)
+    for _ in range(earlier):
+        turn()
+    return turn
+
+
 def copy(request_id: str, times: int) -> None:
     """Adds earlier copies of a request, each with a sensitive value of its own."""
     from rules_app.models import Request
@@ -153,6 +185,8 @@ WORK = {
     "observed": (observed, 200, 12),
     "history": (history, 100, 10),
     "reads": (reads, 500, 10),
+    "turns": (turns, 20, 10),
+    "intents": (talk, 15, 10),
 }
 
 

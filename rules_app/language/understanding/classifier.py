@@ -131,7 +131,6 @@ def classifier_for(intents: Iterable[Intent]) -> Classifier:
         (intent.name, text)
         for intent in intents
         for text in (*(intent.examples or [intent.description]), *map(_spell, (intent.name, *intent.aliases)))
-        if _plain_words(text)
     )
     with _training:
         return _train(examples)
@@ -139,13 +138,14 @@ def classifier_for(intents: Iterable[Intent]) -> Classifier:
 
 @lru_cache(maxsize=32)
 def _train(examples: tuple[tuple[str, str], ...]) -> Classifier:
-    return Classifier(examples)
+    return Classifier([(intent, text) for intent, text in examples if _plain_words(text)])
 
 
 def _fit(examples: Sequence[tuple[str, str]]) -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer  # type: ignore[import-untyped]
     from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
     from sklearn.pipeline import make_pipeline  # type: ignore[import-untyped]
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
     regression = LogisticRegression(
         C=_INVERSE_REGULARISATION, fit_intercept=False, class_weight="balanced", max_iter=1000
@@ -153,7 +153,8 @@ def _fit(examples: Sequence[tuple[str, str]]) -> Any:
     pipeline = make_pipeline(TfidfVectorizer(analyzer=_grams, sublinear_tf=True), regression)
     # scikit-learn warns if over half of the labels are unique. Doubling the rows avoids that.
     rows = list(examples) * (2 if len({intent for intent, _ in examples}) * 2 > len(examples) else 1)
-    return pipeline.fit([text for _, text in rows], [intent for intent, _ in rows])
+    with threadpool_limits(1):  # At these sizes, more threads only wait for each other.
+        return pipeline.fit([text for _, text in rows], [intent for intent, _ in rows])
 
 
 def _spell(name: str) -> str:
