@@ -1,6 +1,5 @@
 """The application that `interlock serve` runs in each of its processes."""
 
-import gc
 import multiprocessing
 import os
 import re
@@ -19,7 +18,7 @@ from django.db import close_old_connections
 
 from .server.connection_pool import ConnectionPool
 from .server.one_core import on_one_core
-from .startup import collect_garbage_less_often
+from .startup import collect_garbage_less_often, loading
 
 _BOUNDARY = re.compile(r';\s*boundary=(?:"[^"]*"|[^;]*)', re.IGNORECASE)
 _PROBES = ("/healthz", "/metrics")
@@ -28,7 +27,10 @@ _PROBES = ("/healthz", "/metrics")
 def application() -> Callable[..., Any]:
     collect_garbage_less_often()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
-    handler = get_wsgi_application()
+    with loading():
+        handler = get_wsgi_application()
+        import_module(settings.ROOT_URLCONF)
+    from rules_app.assistants.conversations.warm_up import warm_up_for_recent_turns
     from rules_app.models import Process
     from rules_app.worker.dispatch import start_dispatching
     from rules_app.worker.heartbeat import start_beating
@@ -42,9 +44,7 @@ def application() -> Callable[..., Any]:
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
-    # Everything loaded by now is permanent. Freezing it keeps garbage collection from scanning it.
-    import_module(settings.ROOT_URLCONF)
-    gc.freeze()
+    warm_up_for_recent_turns()
     return on_one_core(_normalize_requests(ConnectionPool(handler)))
 
 

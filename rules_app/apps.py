@@ -1,6 +1,14 @@
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 from django.apps import AppConfig
+from django.utils.functional import SimpleLazyObject
+
+
+def _on_first_use(module: str) -> Any:
+    """Such a module loads the whole gate, which most commands do without."""
+    return SimpleLazyObject(partial(import_module, module))
 
 
 class RulesConfig(AppConfig):
@@ -13,17 +21,14 @@ class RulesConfig(AppConfig):
         from audit_app.incidents.views import form_sharing
         from audit_app.sealing import verification
 
-        from .assistants.browser import connection as browser
-        from .authoring.replay import incidents
-        from .gate.execution import SENDERS
-        from .integrations.connections.built_in import BROWSER, LOOKUPS
+        from .integrations.connections.built_in import BROWSER, LOOKUPS, SENDERS
         from .integrations.webhooks.notices import notify
         from .shared_forms import shared_form
         from .store.jobs.queue import enqueue
         from .store.labels import read_labels, read_names
 
         form_sharing[:] = [shared_form]
-        replays[:] = [incidents]
+        replays[:] = [_on_first_use("rules_app.authoring.replay.incidents")]
         label_reader[:], name_reader[:] = [read_labels], [read_names]
         verification.on_asked[:] = [partial(enqueue, "verify-as-asked")]
         verification.on_rebuild_asked[:] = [partial(enqueue, "rebuild-index")]
@@ -31,4 +36,6 @@ class RulesConfig(AppConfig):
         verification.on_failure[:] = [
             lambda result: notify(None, "audit.verification_failed", {"problems": result.problems})
         ]
-        LOOKUPS[BROWSER], SENDERS[BROWSER] = browser.answer_lookup, browser.send_action
+        browser = _on_first_use("rules_app.assistants.browser.connection")
+        LOOKUPS[BROWSER] = lambda run, path: browser.answer_lookup(run, path)
+        SENDERS[BROWSER] = lambda begun: browser.send_action(begun)

@@ -20,7 +20,7 @@ _OMITTED = {"overlap": "up to {} more overlaps", "gap": "at least {} more gaps"}
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("analyze", help="find dead rules, overlaps and gaps, and prove invariants")
+    parser = commands.add_parser("analyze")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     add_shared_options(parser)
     parser.add_argument("--verbose", action="store_true", help="show every finding in full, with its example")

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def add_parser(commands: Subparsers) -> None:
-    audit = commands.add_parser("audit", help="seal, verify and export the record")
+    audit = commands.add_parser("audit")
     actions = audit.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def action(name: str, run: Callable[[argparse.Namespace], int], text: str) -> argparse.ArgumentParser:

@@ -8,10 +8,10 @@ from . import CommandFailed, Subparsers, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    backup = commands.add_parser("backup", help="write the database and the secret keys to a new file")
+    backup = commands.add_parser("backup")
     backup.add_argument("file", type=Path)
     backup.set_defaults(run=run_backup)
-    restore = commands.add_parser("restore", help="restore a backup into an empty database")
+    restore = commands.add_parser("restore")
     restore.add_argument("file", type=Path)
     restore.set_defaults(run=run_restore)
 

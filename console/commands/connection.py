@@ -9,7 +9,7 @@ _OAUTH = ("token_url", "client_id", "scope", "audience", "secret_in_body")
 
 
 def add_parser(commands: Subparsers) -> None:
-    actions = commands.add_parser("connection", help="set up a connection").add_subparsers(required=True)
+    actions = commands.add_parser("connection").add_subparsers(required=True)
     parser = actions.add_parser("add", help="add a connection, or give an existing one a new address")
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("url", metavar="URL")

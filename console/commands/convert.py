@@ -12,7 +12,7 @@ _ANSWERS = ("encoding", "comma", "dates", "sheet", "decision")
 
 def add_parser(commands: Subparsers) -> None:
     endings = ", ".join(formats.FORMATS)
-    parser = commands.add_parser("convert", help=f"convert a rulebook, by file ending: {endings}")
+    parser = commands.add_parser("convert", description=f"The formats are {endings}.")
     parser.add_argument("source", type=Path, metavar="IN")
     parser.add_argument("target", type=Path, metavar="OUT")
     parser.add_argument("--base", type=Path, metavar="RULEBOOK", help="supplies what a sheet of rules lacks")

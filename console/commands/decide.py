@@ -14,7 +14,7 @@ from . import Subparsers, read_rulebook
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("decide", help="decide each JSON line on standard input")
+    parser = commands.add_parser("decide")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     parser.add_argument("--trace", action="store_true", help="add how each decision was reached")
     parser.add_argument("--encoding", choices=engine.ENCODINGS, help="of input that is not UTF-8 or UTF-16")

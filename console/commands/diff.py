@@ -12,7 +12,7 @@ from .analyze import add_shared_options, example_line, id_list, item, write
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("diff", help="show what will happen differently under a new rulebook")
+    parser = commands.add_parser("diff")
     parser.add_argument("old", type=Path, metavar="OLD")
     parser.add_argument("new", type=Path, metavar="NEW")
     add_shared_options(parser)

@@ -8,7 +8,7 @@ from . import CommandFailed, Subparsers, agent_named, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("erase", help="erase one customer everywhere")
+    parser = commands.add_parser("erase")
     parser.add_argument("customer", help="the customer's id, or - to read it from standard input")
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--agent", metavar="SLUG")

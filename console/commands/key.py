@@ -9,7 +9,7 @@ from . import CommandFailed, Subparsers, agent_named, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    actions = commands.add_parser("key", help="create an API key").add_subparsers(required=True)
+    actions = commands.add_parser("key").add_subparsers(required=True)
     parser = actions.add_parser("create", help="print a new key for one agent")
     parser.add_argument("--agent", required=True, metavar="SLUG")
     parser.add_argument("--name", default="command line", help="which program will use it")

@@ -11,7 +11,7 @@ MAX_CHANGES_LISTED = 20
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("load", help="store a rulebook as a new version of an agent")
+    parser = commands.add_parser("load")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     parser.add_argument("--agent", required=True, metavar="SLUG", help="created if it does not exist")
     parser.add_argument(

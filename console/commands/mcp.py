@@ -24,7 +24,6 @@ MIN_KEY_LENGTH = 16
 def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser(
         "mcp",
-        help="gate an MCP server's tool calls",
         description="Stand between an MCP client and a server. It reads INTERLOCK_URL and INTERLOCK_KEY.",
     )
     add = parser.add_argument

@@ -6,7 +6,7 @@ from . import Subparsers, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("mode", help="observe an agent's calls, or enforce its rules")
+    parser = commands.add_parser("mode")
     parser.add_argument("--agent", required=True, metavar="SLUG", help="created if it does not exist")
     parser.add_argument(
         "mode",

@@ -14,7 +14,7 @@ from .remote import console_drafts
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("pull", help="fetch a rulebook from the console at INTERLOCK_URL")
+    parser = commands.add_parser("pull")
     parser.add_argument(
         "rulebook", type=Path, nargs="?", metavar="RULEBOOK", help="the file to write (default: print YAML)"
     )

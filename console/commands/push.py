@@ -11,7 +11,7 @@ from .remote import add_json_option, console_drafts, report
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("push", help="make a draft of a rulebook on the console at INTERLOCK_URL")
+    parser = commands.add_parser("push")
     parser.add_argument("rulebook", type=Path, metavar="RULEBOOK")
     parser.add_argument("--agent", required=True, metavar="SLUG")
     parser.add_argument("--source", help="what the change log calls it, such as a commit (default: its name)")

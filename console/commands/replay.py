@@ -35,7 +35,6 @@ _MEANINGS = {
 def add_parser(commands: Subparsers) -> None:
     parser = commands.add_parser(
         "replay",
-        help="put the tool calls of recorded conversations through a rulebook",
         epilog="It exits 1 if a call is refused or unknown, and 2 if a file or a line cannot be read. "
         "With --json, the verdicts do not change the exit status unless --fail-on names them.",
     )

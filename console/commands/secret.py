@@ -7,7 +7,7 @@ from . import CommandFailed, Subparsers, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    actions = commands.add_parser("secret", help="change the secret key").add_subparsers(required=True)
+    actions = commands.add_parser("secret").add_subparsers(required=True)
     actions.add_parser("rotate", help="add a new key; stop every process first").set_defaults(run=rotate)
     actions.add_parser("reencrypt", help="rewrite stored data under the newest key").set_defaults(run=rewrite)
 

@@ -14,7 +14,7 @@ MALLOC = {"MALLOC_ARENA_MAX": "2"}
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("serve", help="run the console and the API")
+    parser = commands.add_parser("serve")
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
     parser.add_argument("--workers", type=int, default=1, help="number of server processes (default: 1)")

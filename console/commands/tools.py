@@ -11,7 +11,7 @@ from .remote import add_json_option, console_drafts, report
 
 
 def add_parser(commands: Subparsers) -> None:
-    parser = commands.add_parser("tools", help="add the tools that a rulebook lacks, from their definitions")
+    parser = commands.add_parser("tools")
     parser.add_argument(
         "definitions", type=Path, metavar="DEFINITIONS", help="OpenAI, Anthropic, MCP, OpenAPI or Swagger"
     )

@@ -6,7 +6,7 @@ from . import CommandFailed, Subparsers, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    actions = commands.add_parser("user", help="reset a password").add_subparsers(required=True)
+    actions = commands.add_parser("user").add_subparsers(required=True)
     parser = actions.add_parser("password", help="print a new password for a user")
     parser.add_argument("username", metavar="USERNAME")
     parser.set_defaults(run=run)

@@ -6,10 +6,10 @@ from . import CommandFailed, Subparsers, console_database
 
 
 def add_parser(commands: Subparsers) -> None:
-    worker = commands.add_parser("worker", help="run jobs from the broker")
+    worker = commands.add_parser("worker")
     worker.add_argument("--concurrency", type=int, default=2, help="jobs to run at once (default: 2)")
     worker.set_defaults(run=run_worker)
-    scheduler = commands.add_parser("scheduler", help="make the workers check for lost and expired work")
+    scheduler = commands.add_parser("scheduler")
     scheduler.set_defaults(run=run_scheduler)
 
 

@@ -1,6 +1,9 @@
 """Starting a process: reading the environment and the secret keys, migrating, and first-run setup."""
 
+import atexit
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def collect_garbage_less_often() -> None:
@@ -10,3 +13,15 @@ def collect_garbage_less_often() -> None:
     time of migrating a new database.
     """
     gc.set_threshold(10_000)
+    atexit.register(gc.freeze)  # A process that is ending has no use for a last collection.
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """What is imported meanwhile is permanent, so garbage collection does not scan it, then or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

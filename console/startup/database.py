@@ -11,12 +11,15 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from . import loading
+
 _ADVISORY_LOCK = 0x1A7E410C
 
 
 def prepare(*, migrated: bool = True) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "console.settings"
-    django.setup()
+    with loading():
+        django.setup()
     if migrated:
         with one_at_a_time():
             migrate()

@@ -1,24 +1,22 @@
 """Running an action in the console. The attempt is committed first, so a crash can only leave it unknown."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from uuid import UUID
 
 from audit_app.models import Event
 from audit_app.recording.masks import EventParts
+from rules_app.integrations.connections.built_in import SENDERS
 
 from .answers import Answer, answer
 from .controls import is_paused, version_in_force
 from .outcomes import judge
 from .reports import conclude
-from .sender import Sent, describe, send
+from .sender import describe, send
 from .states import LockedRequest, Status, holding
 
 # How often a retry checks whether its action is still paused.
 PAUSED_SECONDS = 5
-# How each built-in connection runs an action. `rules_app/apps.py` fills it in.
-SENDERS: dict[str, Callable[[LockedRequest], Sent]] = {}
 
 
 def begin_attempt(locked: LockedRequest) -> None:

@@ -37,6 +37,18 @@ ENCRYPTED = [
 SOMETIMES_ENCRYPTED = ["storedreply", "browser", "erasure"]
 
 
+class AtOnce(migrations.SeparateDatabaseAndState):
+    """Has Django build its models once, and not after each operation, which is most of a migration's time."""
+
+    def state_forwards(self, app_label: str, state: Any) -> None:
+        vars(state).pop("apps", None)
+        super().state_forwards(app_label, state)
+
+    def database_forwards(self, app_label: str, schema_editor: Any, from_state: Any, to_state: Any) -> None:
+        for operation in self.database_operations:
+            operation.database_forwards(app_label, schema_editor, from_state, to_state)
+
+
 def table(name: str, options: dict[str, Any] | None = None, /, **fields: Any) -> migrations.CreateModel:
     key = models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")
     return migrations.CreateModel(name, [("id", key), *fields.items()], options)
@@ -146,7 +158,6 @@ COLUMNS = [
 ]
 
 TABLES = [
-    migrations.DeleteModel("Lock"),
     table(
         "Lock",
         key=models.CharField(db_index=True, max_length=64),
@@ -287,4 +298,8 @@ class Migration(migrations.Migration):
         migrations.swappable_dependency(USER),
     ]
 
-    operations = [migrations.SeparateDatabaseAndState(state_operations=NAMES_IN_PYTHON), *COLUMNS, *TABLES]
+    operations = [
+        *COLUMNS,
+        migrations.DeleteModel("Lock"),
+        AtOnce(database_operations=TABLES, state_operations=[*NAMES_IN_PYTHON, *TABLES]),
+    ]

@@ -86,7 +86,12 @@ def mark_reasons(apps: Any, editor: Any) -> None:
     comments.filter(pk__in=latest).update(outstanding=True)
 
 
+def fill(apps: Any, editor: Any) -> None:
+    for step in (fill_history_keys, take_locks, mark_reasons):
+        step(apps, editor)
+
+
 class Migration(migrations.Migration):
     dependencies = [("rules_app", "0006_one_kind_of_progress")]
 
-    operations = [migrations.RunPython(step) for step in (fill_history_keys, take_locks, mark_reasons)]
+    operations = [migrations.RunPython(fill)]

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from rules_app import engine
+from rules_app.assistants.conversations.warm_up import warm_up
 from rules_app.errors import Refused, refuse_if_invalid
 from rules_app.gate.simulation.inputs import SituationForm, texts_from, texts_of
 from rules_app.integrations.providers.services import configured_model, endpoints
@@ -47,7 +48,8 @@ class ChatForm(forms.Form):
 @agent_page()
 def chat(request: PageRequest, version: Version) -> HttpResponse:
     """Show the page. A POST renders only the inputs: for an opener, or for the other kind of state."""
-    rulebook = rulebook_of(version)
+    rulebook, models = rulebook_of(version), endpoints()
+    warm_up(rulebook, models)
     live = wants_live(request) if request.method == "POST" else request.may["read_live_state"]
     customers = sample_customers(rulebook)
     customer = _numbered(customers, request.GET.get("customer")) or next(iter(customers), None)
@@ -66,7 +68,7 @@ def chat(request: PageRequest, version: Version) -> HttpResponse:
         "customer": customer,
         "live": live,
         "others": others.order_by("-number")[:30],
-        "models": [endpoint.name for endpoint in endpoints()],
+        "models": [endpoint.name for endpoint in models],
     }
     template = "authoring/simulator/inputs.html" if request.htmx else "authoring/simulator/chat.html"
     return render(request, template, context)

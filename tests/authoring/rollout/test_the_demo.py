@@ -8,7 +8,7 @@ from django.utils import timezone
 from audit_app.models import RequestSummary
 from audit_app.sealing.verification import verify_record
 from console.models import User
-from console.startup import first_run
+from console.startup import examples, first_run
 from rules_app.authoring.replay.recorded import decisions_of
 from rules_app.authoring.replay.replayer import replay
 from rules_app.examples import DEMO_DESK, start_shop
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.django_db
 @pytest.fixture
 def set_up(monkeypatch):
     with ExitStack() as shops:
-        monkeypatch.setattr(first_run, "start_shop", lambda *given: shops.enter_context(start_shop(*given)))
+        monkeypatch.setattr(examples, "start_shop", lambda *given: shops.enter_context(start_shop(*given)))
         yield lambda: first_run.set_up(actor="operator", examples=False, demo=True)
 
 

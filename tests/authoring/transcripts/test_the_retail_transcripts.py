@@ -3,7 +3,7 @@ import json
 import pytest
 
 from console.cli import main
-from console.startup import first_run
+from console.startup import examples
 from rules_app import engine
 from rules_app.authoring.transcripts.dialogue import Dialogue
 from rules_app.authoring.transcripts.scenarios import scenario_of
@@ -17,7 +17,7 @@ from tests.authoring.transcripts.chats import EXAMPLE, verdicts
 
 @pytest.fixture
 def retail(db):
-    first_run._load(RETAIL.slug, RETAIL.rulebook, "operator")
+    examples._load(RETAIL.slug, RETAIL.rulebook, "operator")
     return Agent.objects.get()
 
 
