@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cached_property
+from itertools import chain
 from typing import Any
+
+from more_itertools import seekable
 
 from rules_app.engine import InvalidValue, dump_json, parse_json, show_value
 
@@ -55,9 +58,9 @@ class Sources:
         self.said = said
         self.place = place
         self._shown = shown
-        self._quantities_in = cache(lambda text: list(quantities_in(text)))
 
     def has(self, phrase: str) -> bool:
+        self._passages.seek(0)
         return any(passage.has(phrase) for passage in self._passages)
 
     def has_id(self, value: str) -> bool:
@@ -78,8 +81,8 @@ class Sources:
 
     def has_number(self, name: str, unit: str, value: int | Decimal) -> bool:
         """Whether a quantity is this value. The latest messages are read first, as it is usually there."""
-        said = (set(self._quantities_in(text)) for text in reversed(self.said))
-        is_said = any(has_number(quantities, name, unit, value) for quantities in said)
+        self._latest_quantities.seek(0)
+        is_said = any(has_number(set(said), name, unit, value) for said in self._latest_quantities)
         return is_said or has_number(self.quantities, name, unit, value)
 
     @cached_property
@@ -98,7 +101,8 @@ class Sources:
     @cached_property
     def quantities_said(self) -> list[list[Quantity]]:
         """The quantities in each of the customer's messages."""
-        return list(map(self._quantities_in, self.said))
+        self._latest_quantities.seek(0)
+        return list(self._latest_quantities)[::-1]
 
     @cached_property
     def quantities(self) -> set[Quantity]:
@@ -110,16 +114,17 @@ class Sources:
 
     @cached_property
     def _found(self) -> list[Any]:
-        """The results, less what may only repeat a value that a model made up."""
-        return [
-            one.found if isinstance(one, Answered) else one
-            for one in self._shown
-            if isinstance(one, Answered) or not _is_not_found(one)
-        ]
+        return list(_found_in(self._shown))
 
     @cached_property
-    def _passages(self) -> list[Passage]:
-        return [Passage(text) for text in self.texts]
+    def _passages(self) -> "seekable[Passage]":
+        """The `texts`, each read when a search first gets that far. The latest results are the likeliest."""
+        shown = (text for result in _found_in(reversed(self._shown)) for text in _texts_of(result))
+        return seekable(map(Passage, chain(reversed(self.said), shown)))
+
+    @cached_property
+    def _latest_quantities(self) -> "seekable[list[Quantity]]":
+        return seekable(list(quantities_in(text)) for text in reversed(self.said))
 
     @cached_property
     def _stems(self) -> set[str]:
@@ -135,6 +140,15 @@ def leaves(data: object) -> Iterator[Any]:
             yield from leaves(item)
     elif data is not None:
         yield data
+
+
+def _found_in(shown: Iterable[Any]) -> Iterator[Any]:
+    """The results, less what may only repeat a value that a model made up."""
+    for one in shown:
+        if isinstance(one, Answered):
+            yield one.found
+        elif not _is_not_found(one):
+            yield one
 
 
 def _stem(word: str) -> str:

@@ -70,29 +70,43 @@ def _has_currency(wanted: str, sources: Sources) -> bool:
     is_everyday = code in _EVERYDAY_CURRENCIES and re.search(_EVERYDAY_CURRENCIES[code], text)
     if is_everyday and not (code == "USD" and _OTHER_DOLLARS.search(text)):
         return True
-    return _has_any_name(wanted, _currencies(), sources)
+    return _has_any_name(wanted, _currencies, sources)
 
 
 def _has_country(wanted: str, sources: Sources) -> bool:
     """An address that names its state, such as "Austin, Texas" or "Austin, TX 78701", names its country."""
-    if _has_any_name(wanted, _countries(), sources):
+    if _has_any_name(wanted, _countries, sources):
         return True
-    codes = {code for code, names in _countries().items() if wanted in names}
+    codes = _codes_by_name(_countries).get(wanted, set())
     if "US" in codes and any(re.search(r"\b[A-Z]{2},? \d{5}\b", text) for text in sources.said):
         return True
-    regions = (names for code, names in _regions().items() if code[:2] in codes)
-    return any(sources.has(name) for names in regions for name in names if len(name) > 3)
+    return any(sources.has(name) for code in codes for name in _regions_of(code))
 
 
-def _has_any_name(wanted: str, table: Names, sources: Sources) -> bool:
+def _has_any_name(wanted: str, table: Callable[[], Names], sources: Sources) -> bool:
     """A short code counts only in capitals, since "in", "or" and "us" are words too."""
-    names = {name for names in table.values() if wanted in names for name in names}
+    names = {name for code in _codes_by_name(table).get(wanted, ()) for name in table()[code]}
     codes = {name.upper() for name in names if len(name) <= 3 and name.isascii() and name.isalpha()}
     if any(
         sources.has(name) for name in names if len(name) > 3 or not name.isascii() or name in ("uk", "usa")
     ):
         return True
     return bool(codes) and any(re.search(rf"\b(?:{'|'.join(codes)})\b", text) for text in sources.texts)
+
+
+@cache
+def _codes_by_name(table: Callable[[], Names]) -> Names:
+    codes: Names = defaultdict(set)
+    for code, names in table().items():
+        for name in names:
+            codes[name].add(code)
+    return codes
+
+
+@cache
+def _regions_of(country: str) -> set[str]:
+    regions = (names for code, names in _regions().items() if code[:2] == country)
+    return {name for names in regions for name in names if len(name) > 3}
 
 
 @cache
@@ -135,6 +149,6 @@ def _localised(kind: str) -> Names:
 _KINDS: list[tuple[set[str], Callable[[str, Sources], bool]]] = [
     ({"currency", "ccy"}, _has_currency),
     ({"country", "nationality", "citizenship"}, _has_country),
-    ({"state", "province", "region"}, lambda wanted, sources: _has_any_name(wanted, _regions(), sources)),
-    ({"language", "lang"}, lambda wanted, sources: _has_any_name(wanted, _languages(), sources)),
+    ({"state", "province", "region"}, lambda wanted, sources: _has_any_name(wanted, _regions, sources)),
+    ({"language", "lang"}, lambda wanted, sources: _has_any_name(wanted, _languages, sources)),
 ]
