@@ -25,10 +25,14 @@ from console.client import Client, Guard
 TARGET, MANY = 0.5, 32
 BARE, KEYED = "Bare view", "A decision, with an Idempotency-Key"
 BARE_VIEW = Path(__file__).resolve().parents[2] / "shared/tools/bare_view.py"
+# The amount is given ten messages before the call.
 MESSAGES = [
-    {"role": role, "content": f"{words} That was parcel {number}, which left the depot on Monday."}
+    {"role": role, "content": f"{words} That was parcel {1000 + number}, which left the depot on Monday."}
     for number in range(50)
-    for role, words in (("assistant", "I am sorry to hear it."), ("user", "I would like a voucher for 20."))
+    for role, words in (
+        ("assistant", "I am sorry to hear it."),
+        ("user", "I would like a voucher for 20." if number == 45 else "It still has not arrived."),
+    )
 ]
 
 Work = tuple[int, Callable[[HTTPConnection], object]]
@@ -46,7 +50,7 @@ def guarded(client: Client) -> Callable[[HTTPConnection], None]:
         name = str(uuid4())
         function = {"name": "send_voucher", "arguments": json.dumps({"amount": 20})}
         calls = [{"id": "call", "type": "function", "function": function}]
-        (told,) = guard.run(calls, MESSAGES[:2], conversation_id=name, context={"customer_id": name})
+        (told,) = guard.run(calls, MESSAGES[90:92], conversation_id=name, context={"customer_id": name})
         assert json.loads(told["content"])["status"] == "succeeded", told
 
     return run
@@ -77,13 +81,17 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=3, help="of each round")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--bare", type=Path, default=BARE_VIEW, help="the bare view's file")
+    parser.add_argument("--bare-threads", type=int, default=32 if os.environ.get("DATABASE_URL") else 2)
     parser.add_argument("--brief", action="store_true", help="time only the decision with a key")
     options = parser.parse_args()
     if not options.bare.is_file():
         sys.exit(f"There is no bare view at {options.bare}. Name its file with --bare.")
     with served() as (port, headers), ExitStack() as stack:
         database = f"{os.environ['INTERLOCK_HOME']}/bare.sqlite3"
-        bare = start(stack, "bare:application", BARE_VIEW=str(options.bare.resolve()), BARE_DB=database)
+        threads = options.bare_threads
+        bare = start(
+            stack, "bare:application", threads, BARE_VIEW=str(options.bare.resolve()), BARE_DB=database
+        )
         key = headers["Authorization"].removeprefix("Bearer ")
         client = stack.enter_context(Client(f"http://127.0.0.1:{port}", "bench", key))
         works: dict[str, Work] = {

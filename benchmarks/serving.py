@@ -127,10 +127,10 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def start(stack: ExitStack, factory: str, **variables: str) -> int:
+def start(stack: ExitStack, factory: str, threads: int = THREADS, **variables: str) -> int:
     """Serves a WSGI application as `interlock serve` does, and gives its port."""
     port = free_port()
-    flags = f"--interface wsgi --factory --port {port} --blocking-threads {THREADS} --log-level error"
+    flags = f"--interface wsgi --factory --port {port} --blocking-threads {threads} --log-level error"
     command = [sys.executable, "-m", "granian", *flags.split(), factory]
     server = stack.enter_context(
         subprocess.Popen(command, cwd=Path(__file__).parent, env=os.environ | MALLOC | variables)
