@@ -6,6 +6,5 @@ Everywhere else, use the ORM. Nothing here sends a signal or calls a model's `sa
 
 from .reads import select
 from .rows import new
-from .statements import run
-from .writer import ALWAYS, NEVER, Condition
-from .writes import Prevented, afterwards, insert, together, update, upsert
+from .statements import ALWAYS, NEVER, Condition, Prevented, holds, run
+from .writes import afterwards, insert, together, update, upsert

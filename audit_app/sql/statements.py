@@ -10,6 +10,20 @@ from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connec
 Database = Any
 
 
+class Condition(NamedTuple):
+    """SQL that is true or false, with its values."""
+
+    sql: str
+    values: tuple[Any, ...] = ()
+
+
+NEVER, ALWAYS = Condition("FALSE"), Condition("TRUE")
+
+
+class Prevented(Exception):
+    """Nothing was read or written, because a `Condition` held."""
+
+
 def database() -> Database:
     return connections[DEFAULT_DB_ALIAS]
 
@@ -30,6 +44,10 @@ def run(sql: str, params: Sequence[Any], db: Database = None) -> list[tuple[Any,
     with db.wrap_database_errors:
         raw = cursor.cursor
         return raw.fetchall() if db.vendor != "postgresql" or raw.pgresult.nfields else []
+
+
+def holds(condition: Condition, db: Database = None) -> bool:
+    return condition != NEVER and bool(run(f"SELECT 1 WHERE {condition.sql}", condition.values, db))
 
 
 def read(sql: str, params: Sequence[Any], db: Database) -> list[tuple[Any, ...]]:

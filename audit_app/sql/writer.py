@@ -8,12 +8,12 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
 from pydantic_core import to_json
 
-from .statements import Database, run
+from .statements import Condition, Database, holds, run
 
 MOST_IN_A_BATCH = 32
 # How long a batch waits for a lock on PostgreSQL, before its members go on alone so that only those who need
@@ -65,14 +65,6 @@ class Insert:
         return [by_key[key] for key in sorted(by_key)]
 
 
-class Condition(NamedTuple):
-    """SQL that is tested in the transaction which writes, with its values."""
-
-    sql: str
-    values: tuple[Any, ...] = ()
-
-
-NEVER, ALWAYS = Condition("FALSE"), Condition("TRUE")
 Rows = list[tuple[Insert, list[Any]]]
 
 
@@ -142,7 +134,7 @@ def _commit(batch: list[_Member], db: Database) -> None:
             held = set() if _write_as_one(rows, unless, db, impatient=True) else {unless}
         else:
             with transaction.atomic():
-                held = {unless for unless in {member.unless for member in batch} if _holds(unless, db)}
+                held = {unless for unless in {member.unless for member in batch} if holds(unless, db)}
                 _write_by_kind([row for one in batch if one.unless not in held for row in one.rows], db)
     except Exception as error:
         held = {member.unless for member in batch}
@@ -166,14 +158,10 @@ def write(rows: Rows, unless: Condition, db: Database) -> bool:
     """Write the rows in this thread's transaction, unless the condition holds. Returns whether it did."""
     if db.vendor == "postgresql":
         return _write_as_one(rows, unless, db, impatient=False)
-    if _holds(unless, db):
+    if holds(unless, db):
         return False
     _write_by_kind(rows, db)
     return True
-
-
-def _holds(condition: Condition, db: Database) -> bool:
-    return condition != NEVER and bool(run(f"SELECT 1 WHERE {condition.sql}", condition.values, db))
 
 
 def _by_kind(rows: Rows) -> dict[Insert, list[list[Any]]]:

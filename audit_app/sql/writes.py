@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from django.db import models, transaction
 
-from .statements import Database, database, run
-from .writer import ALWAYS, NEVER, Condition, Insert, Rows, inserting, write, write_in_a_batch
+from .statements import ALWAYS, NEVER, Condition, Database, Prevented, database, run
+from .writer import Insert, Rows, inserting, write, write_in_a_batch
 
 Names = tuple[str, ...]
 
@@ -23,10 +23,6 @@ _AS_THEY_ARE = (
     models.FloatField,
 )
 _AS_POSTGRESQL_TAKES_THEM = (*_AS_THEY_ARE, models.DateTimeField, models.UUIDField)
-
-
-class Prevented(Exception):
-    """Nothing was written, because the condition of `together` held."""
 
 
 class _Collected(NamedTuple):

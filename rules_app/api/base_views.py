@@ -17,6 +17,7 @@ from rules_app import engine
 from rules_app.assistants.conversations.kept_messages import keep_messages
 from rules_app.gate.answers import Answer, answer
 from rules_app.gate.case import Case
+from rules_app.gate.commit import find_conversation
 from rules_app.gate.controls import version_if_any
 from rules_app.gate.decisions import Call
 from rules_app.gate.idempotency import Claim, once
@@ -129,14 +130,18 @@ class GateView(KeyView):
 
         def call_for(request_id: UUID, claim: Claim | None = None) -> Call:
             current_request.set(str(request_id))
+            agent, conversation_id = self.key.agent, body.get("conversation_id") or f"request-{request_id}"
             call = Call(
-                self.key.agent,
+                agent,
                 str(self.key),
                 request_id,
-                body.get("conversation_id") or f"request-{request_id}",
+                conversation_id,
                 body.get("context") or {},
                 requester=body.get("requested_by"),
                 claim=claim,
+                already_read=find_conversation(agent, conversation_id, unless=claim.in_use)
+                if claim
+                else None,
             )
             if any(isinstance(value, dict) for value in call.context.values()):
                 return replace(call, context=self.flattened(call.context, call.conversation_id))

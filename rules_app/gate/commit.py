@@ -93,10 +93,10 @@ def commit(
     return locked
 
 
-def find_conversation(agent: Agent, conversation_id: str) -> Conversation:
+def find_conversation(agent: Agent, conversation_id: str, unless: sql.Condition = sql.NEVER) -> Conversation:
     """The conversation's row, or a new one that is not saved until its first request is committed."""
     key = conversation_key(agent.pk, conversation_id)
-    if found := sql.select(Conversation, key=key):
+    if found := sql.select(Conversation, unless=unless, key=key):
         return found[0]
     return sql.new(Conversation, key=key, agent_id=agent.pk, encrypted=_first_memory(conversation_id))
 

@@ -65,8 +65,7 @@ def halt_for(
     agent: Agent, conversation_id: str, version: Version, action: engine.Action, run_id: UUID | None
 ) -> Halt | None:
     """What now stops an action that `version` decided on. `agent` is the row as it was read then."""
-    condition, seen = change_since(agent)
-    if sql.run(f"SELECT 1 WHERE {condition}", seen):
+    if sql.holds(change_since(agent)):
         if version_in_force(agent, conversation_id).pk != version.pk:
             return VERSION_CHANGED
         if is_paused(agent, action):

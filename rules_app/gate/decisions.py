@@ -47,6 +47,7 @@ class Call:
     `tool_results` is set if the caller can run lookups through the agent's own tools.
     `claim` is set if the call's idempotency key is still to be taken: call `take_claim` before any write but
     the decision's commit. `explain` adds to a decision's answer, before that is stored under the key.
+    `already_read` is its conversation's row, if that was read together with the key.
     """
 
     agent: Agent
@@ -65,10 +66,15 @@ class Call:
     is_unreadable: bool = False
     tool_results: ToolResults | None = None
     claim: Claim | None = None
+    already_read: Conversation | None = None
     explain: Callable[[Answer], Answer] = dict
     parts: EventParts = field(default_factory=EventParts)
     mask: Mask = field(default_factory=Mask)
     arrived: float = field(default_factory=time.monotonic)
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.already_read or find_conversation(self.agent, self.conversation_id)
 
     @property
     def version(self) -> Version:
@@ -99,7 +105,7 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
     Raises `engine.InvalidInput` for a context value of the wrong type, and `LookupsNeeded`. Nothing has then
     been stored.
     """
-    conversation = find_conversation(call.agent, call.conversation_id)
+    conversation = call.conversation
     request, circumstances = _new_request(call, conversation), _circumstances(call, conversation)
     plan, evaluate = _plan(call, proposal, request, circumstances)
     shadow = None
@@ -120,7 +126,7 @@ def decide_call(call: Call, proposal: Proposal, *, tries: int = MOST_DECISIONS) 
         halt = halted.halt
     if halt is VERSION_CHANGED and tries > 1:
         call.agent.refresh_from_db()
-        return decide_call(call, proposal, tries=tries - 1)
+        return decide_call(replace(call, already_read=None), proposal, tries=tries - 1)
     plan = plan_halt(plan, halt, circumstances)
     return _commit_and_carry_on(call, _new_request(call, conversation), plan, shadow)
 
@@ -168,7 +174,7 @@ def with_all_lookups(call: Call, proposal: Proposal) -> Call:
     if not call.tool_results:
         return call
     if any(lookup.is_only_by_tool for lookup in call.rulebook.catalog.lookups.values()):
-        conversation = find_conversation(call.agent, call.conversation_id)
+        conversation = call.conversation
         request, circumstances = _new_request(call, conversation), _circumstances(call, conversation)
         plan, evaluate = _plan(call, proposal, request, circumstances)
         if call.observed:
@@ -193,7 +199,7 @@ def reply_without_table(
     call: Call, decision: engine.Decision, words: str, explanation: str, proposal: Proposal
 ) -> Answer:
     """Record a request that is not put to the table, such as one that was not understood well enough."""
-    conversation = find_conversation(call.agent, call.conversation_id)
+    conversation = call.conversation
     circumstances = _circumstances(call, conversation)
     plan = plan_reply(call.rulebook, proposal, circumstances, decision, words, explanation)
     if call.observed:

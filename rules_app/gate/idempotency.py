@@ -26,10 +26,10 @@ from .states import Conflict
 from .tool_lookups import NEEDS_LOOKUPS
 
 _POLL_SECONDS = 0.05
-_KEY_IN_USE = f'SELECT 1 FROM {StoredReply._meta.db_table} WHERE "key" = %s'
+_KEY_IN_USE = f'EXISTS (SELECT 1 FROM {StoredReply._meta.db_table} WHERE "key" = %s)'
 # A request is looked for among the events, because they remain even after it is erased.
-_IN_USE = _KEY_IN_USE + "".join(
-    f" UNION ALL SELECT 1 FROM {model._meta.db_table} WHERE {column} = %s"
+_ID_IN_USE = " OR ".join(
+    f"EXISTS (SELECT 1 FROM {model._meta.db_table} WHERE {column} = %s)"
     for model, column in ((Event, "request_id"), (Run, "id"), (Scan, "id"))
 )
 
@@ -42,10 +42,6 @@ class KeyReused(Conflict):
         self.request_id = request_id
 
 
-class _TakenMeanwhile(Exception):
-    """Another call has taken the key since it was seen to be unused."""
-
-
 @dataclass
 class Claim:
     """One call's right to answer under a key. Of the calls that try to take a key, only one succeeds."""
@@ -56,9 +52,14 @@ class Claim:
     is_taken: bool = False
     answer: Answer | None = None
 
+    @property
+    def in_use(self) -> sql.Condition:
+        """The condition that an earlier call has this key, or the id that is meant for a new request."""
+        return sql.Condition(f"({_KEY_IN_USE} OR {_ID_IN_USE})", (self.key, *[self.request_id.hex] * 3))
+
     def take(self) -> None:
         if not (self.is_taken or self.try_to_take()):
-            raise _TakenMeanwhile
+            raise sql.Prevented
 
     def try_to_take(self) -> bool:
         self.is_taken, self.answer = sql.upsert(self._row(None)), None
@@ -116,7 +117,7 @@ def once(
     lead to a second request. After a crash, `again` is called instead of `work`.
 
     `claiming` does the same work, but takes the key itself, no later than in its first transaction. That
-    saves a commit or two. It is tried first if the key is unused.
+    saves a commit or two. It is tried first, and raises `sql.Prevented` if it finds the key in use.
     """
     if key is None:
         return work(about or uuid4()), False
@@ -124,12 +125,11 @@ def once(
     name, series = keyed_hash(f"{agent.pk}:{key}"), (agent.slug, key, fingerprint)
     if claiming:
         claim = Claim(name, fingerprint, about or next(_ids(*series)))
-        if not (sql.run(_KEY_IN_USE, [name]) if about else _is_in_use(claim.request_id, name)):
-            try:
-                return _answer(claim, partial(claiming, claim), about), False
-            except (_TakenMeanwhile, IntegrityError):
-                if claim.is_taken:
-                    raise
+        try:
+            return _answer(claim, partial(claiming, claim), about), False
+        except (sql.Prevented, IntegrityError):
+            if claim.is_taken:
+                raise
     claim = Claim(name, fingerprint, about or id_for(*series))
     stored = _take_or_wait(claim)
     if stored and stored.encrypted:
@@ -139,12 +139,15 @@ def once(
 
 def in_one_transaction(work: Callable[[UUID], Answer], claim: Claim) -> Answer:
     """A `claiming` for work that only changes the database. What it records before a `Conflict` is kept."""
+    in_use = sql.Condition(_KEY_IN_USE, (claim.key,))
+    if sql.holds(in_use):
+        raise sql.Prevented
     with transaction.atomic():
         try:
             answer = work(claim.request_id)
         except Conflict as conflict:
-            if sql.run(_KEY_IN_USE, [claim.key]):
-                raise _TakenMeanwhile from None
+            if sql.holds(in_use):
+                raise sql.Prevented from None
             refusal = conflict
         else:
             claim.insert(answer)
@@ -177,16 +180,11 @@ def id_for(*call: str) -> UUID:
     A shop identifies an action by its request's id, so it recognises a retry even if our database has lost
     the request. If the id is in use, as when an expired key is used again, the next in the series is taken.
     """
-    return next(new for new in _ids(*call) if not _is_in_use(new))
+    return next(new for new in _ids(*call) if not sql.holds(sql.Condition(_ID_IN_USE, (new.hex,) * 3)))
 
 
 def _ids(*call: str) -> Iterator[UUID]:
     return (UUID(keyed_hash(engine.dump_json(["id", *call, use]))[:32], version=4) for use in count())
-
-
-def _is_in_use(new: UUID, key: str = "") -> bool:
-    """Whether the id is in use, or else the key."""
-    return bool(sql.run(_IN_USE, [key, *[new.hex] * 3]))
 
 
 def _take_or_wait(claim: Claim) -> StoredReply | None:

@@ -37,6 +37,15 @@ def test_the_newest_rows_are_found_by_any_of_several_values_and_by_null(gate):
     assert (sql.select(Request, version=None), len(sql.select(Request))) == ([], 4)
 
 
+@pytest.mark.parametrize("slug", ["a", "absent"])
+def test_a_condition_prevents_a_read_whether_or_not_a_row_matches(db, slug):
+    Agent.objects.create(slug="a")
+    found = sql.select(Agent, "live", unless=sql.Condition("(1 = %s)", (2,)), slug=slug)
+    assert found == list(Agent.objects.filter(slug=slug))
+    with pytest.raises(sql.Prevented):
+        sql.select(Agent, unless=sql.Condition("(1 = %s)", (1,)), slug=slug)
+
+
 def test_rows_are_written_as_the_orm_reads_them(db):
     reply, selection = StoredReply("k", AWKWARD, lease_ends=timezone.now()), Selection(title=AWKWARD)
     sql.insert(reply)

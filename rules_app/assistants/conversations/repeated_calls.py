@@ -17,7 +17,6 @@ from rules_app import engine, language
 from rules_app.gate import holds
 from rules_app.gate.answers import Answer
 from rules_app.gate.case import Case
-from rules_app.gate.commit import find_conversation
 from rules_app.gate.customers import context_in
 from rules_app.gate.decisions import Call
 from rules_app.gate.keys import conversation_key
@@ -172,7 +171,7 @@ def _same_requests(call: Call, proposal: Proposal) -> list[tuple[Request, Case]]
     subject = catalog.subject
     wanted = [_signature(call, proposal.intent, proposal.entities)]
     if catalog.can_identify:
-        context = context_in(find_conversation(call.agent, call.conversation_id), catalog, call.context)
+        context = context_in(call.conversation, catalog, call.context)
         wanted.append(_signature(replace(call, context=context), proposal.intent, proposal.entities))
     return [
         (request, case)
