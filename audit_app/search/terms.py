@@ -26,7 +26,7 @@ def terms_of(event: Event) -> set[tuple[int, int]]:
     """Return the key and kind of each term in an event, except in `history`, which is of other requests."""
     content, any_masked = event.data, "[masked:" in event.content
     texts = _texts([value for name, value in content.items() if any_masked and name != "history"])
-    found = {(_key(digits), Kind.MASKED.value) for digits in _TOKEN.findall(" ".join(texts))}
+    found = {(_key(digits), Kind.MASKED.value) for text in texts for digits in _TOKEN.findall(text)}
     found |= plain_terms(_texts([content.get(name) for name in _IDENTIFYING]))
     staff = filter(None, (content.get("approver"), content.get("settled_by")))
     return found | {(_plain_key(name), Kind.APPROVER.value) for name in staff}
@@ -116,16 +116,13 @@ def _key(digits: str) -> int:
     return int.from_bytes(bytes.fromhex(digits), signed=True)
 
 
-def _texts(values: list[object]) -> Iterator[str]:
-    """Yield the text and whole numbers at any depth, and any keys that are mask tokens. Empties `values`."""
-    while values:
-        value = values.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            yield from filter(_TOKEN.fullmatch, value)
-            values += value.values()
-        elif isinstance(value, list):
-            values += value
-        elif type(value) is int:
-            yield str(value)
+def _texts(value: object) -> Iterator[str]:
+    """Yield the text and whole numbers at any depth, and any keys that are mask tokens."""
+    if isinstance(value, dict):
+        yield from filter(_TOKEN.fullmatch, value)
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, str | int) and not isinstance(value, bool):
+        yield str(value)
