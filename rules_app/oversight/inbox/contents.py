@@ -1,6 +1,7 @@
 """What one person's inbox holds: counts from a single query, and the first few items of each kind."""
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, reduce
 from typing import Any
@@ -88,7 +89,7 @@ class Contents:
     def _counts(self) -> list[tuple[str, int, int]]:
         if not self.kinds:
             return []
-        user = self._user
+        user = copy(self._user)  # The cache keeps it, and a request's lazy user would keep the request.
         columns = [getattr(user, field.attname) for field in user._meta.concrete_fields]
         scopes = [
             (kind, user.is_superuser or tuple(user.agents_with(kind.permission))) for kind in self.kinds
