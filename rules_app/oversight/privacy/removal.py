@@ -56,7 +56,7 @@ def remove_requests(*, agent: Agent, ids: Collection[UUID], actor: str, summary:
     forget(gone)
     for store in STORES:
         if store.request:
-            store.remove(store.rows(agent.slug).filter(**{f"{store.request}__in": gone}))
+            store.remove(store.rows_of(gone))
     texts = set(map(str, gone))
     Job.objects.filter(subject__in=texts).delete()
     _drop_examples(agent, texts)

@@ -3,9 +3,10 @@
 A new model goes into `STORES` or `IMPERSONAL`. A test fails until it has.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.apps import apps
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -61,6 +62,9 @@ class Store:
         if isinstance(self.agent, str):
             return _all(self.model).filter(**{self.agent: slug})
         return self.agent(slug)
+
+    def rows_of(self, requests: Collection[UUID]) -> Rows:
+        return _all(self.model).filter(**{f"{self.request}__in": requests})
 
 
 def _all(model: str) -> Rows:
