@@ -16,7 +16,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -24,6 +23,7 @@ from uuid import uuid4
 from django.db import transaction
 from django.utils import timezone
 from filling import open_database
+from processor import peak_megabytes
 
 from console.startup.database import prepare
 from rules_app import engine
@@ -50,8 +50,7 @@ def measured(command: str) -> Run:
     result = seal_events() if command == "seal" else verify_record(actor="benchmark")
     seconds = time.perf_counter() - clock, time.process_time() - processor
     assert not (result.refusals if hasattr(result, "refusals") else result.problems)
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return Run(result.events, *seconds, int(peak) / 1024)
+    return Run(result.events, *seconds, peak_megabytes())
 
 
 def in_a_new_process(command: str) -> Future[Run]:

@@ -1,4 +1,4 @@
-"""What the audit pages cost with ten times as many requests. It exits 1 if one costs more than twice as much.
+"""What the audit pages cost with ten times as many requests. It exits 1 if one that should be flat doubles.
 
 DATABASE_URL=postgresql:///postgres python benchmarks/trail.py
 
@@ -6,20 +6,26 @@ PostgreSQL must run on this Linux machine, as its processor time is read from /p
 """
 
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import connection
-from django.test import Client
 from filling import AGENT, arguments, database, multiply, size, trail
+from processor import backend_of_connection, clocks, signed_in
 
 LIMIT = 2
 VISITS = 5
+# These count or scan, so they grow with the requests, up to the pages' time limit.
+GROWING = {
+    "Sums of 7 days": ("/audit/totals/?period=7d", "Everyone"),
+    "Sums of everything": ("/audit/totals/", "Everyone"),
+    "Reconciliation": ("/audit/reconciliation/?standing=settled", "/audit/requests/"),
+    "An amount that no request has": ("/audit/?least=1000000", "No request"),
+    "An action that no request has": ("/audit/?action=none", "No request"),
+}
 
 Costs = defaultdict[str, list[tuple[float, float]]]
 
@@ -43,27 +49,26 @@ def pages(row: Any) -> Iterator[tuple[str, str, str]]:
     yield "Changes", "/audit/changes/", "benchmark"
     for period, label in (("24h", "24 hours"), ("7d", "7 days"), ("90d", "90 days")):
         yield f"The dashboard, {label}", f"/agents/{AGENT}/dashboard/?period={period}", "Matches per rule"
-
-
-def clocks(backend: int) -> tuple[float, float]:
-    """The processor time of this process with PostgreSQL's, which other work hardly moves; and the time."""
-    theirs = int(Path(f"/proc/{backend}/schedstat").read_text().split()[0]) / 1e9
-    return time.process_time() + theirs, time.perf_counter()
+    yield "The home page", "/", AGENT
+    yield (
+        "The API's list of requests",
+        f"/api/v1/agents/{AGENT}/trail/requests?cursor={row.pk}",
+        "next_cursor",
+    )
+    yield from ((label, *page) for label, page in GROWING.items())
 
 
 def visit(name: str, start: UUID, costs: Costs) -> None:
     """Each visit looks for another request. The first only warms the new connection."""
     from audit_app.models import RequestSummary
-    from console.models import User
+    from rules_app.integrations.keys.services import create_key
+    from rules_app.models import Agent
 
     connection.close()
     connection.settings_dict["NAME"] = name
-    with connection.cursor() as cursor:
-        cursor.execute("SET max_parallel_workers_per_gather = 0")
-        cursor.execute("SELECT pg_backend_pid()")
-        (backend,) = cursor.fetchone()
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(User.objects.get(username="benchmark"), "console.accounts.permissions.RoleBackend")
+    backend, client = backend_of_connection(), signed_in()
+    key = create_key(actor="benchmark", agent=Agent.objects.get(slug=AGENT), name=uuid4().hex, scope="read")
+    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {key}"
     rows = RequestSummary.objects.filter(pk__gte=start, rule="R5").order_by("pk")
     for number, row in enumerate(rows[: VISITS + 1]):
         for label, address, shown in pages(row):
@@ -73,20 +78,18 @@ def visit(name: str, start: UUID, costs: Costs) -> None:
 
 
 def compare(names: tuple[str, str], rounds: int) -> float:
-    """The two databases take turns. Gives the worst ratio of processor time."""
+    """The two databases take turns. Gives the worst ratio of processor time among the flat pages."""
     both = Costs(list), Costs(list)
     for number in range(rounds):
         for name, costs in zip(names, both, strict=True):
             visit(name, UUID(int=2**128 // rounds * number), costs)
     print("| Page | Small, ms | Large, ms | Ratio | Ratio by the clock |\n|---|--:|--:|--:|--:|")
-    ratios = []
+    ratios = {}
     for label in both[0]:
         small, large = ([1000 * median(kind) for kind in zip(*costs[label], strict=True)] for costs in both)
-        ratios.append(large[0] / small[0])
-        print(
-            f"| {label} | {small[0]:.1f} | {large[0]:.1f} | {ratios[-1]:.2f}× | {large[1] / small[1]:.2f}× |"
-        )
-    return max(ratios)
+        ratios[label] = ratio = large[0] / small[0]
+        print(f"| {label} | {small[0]:.1f} | {large[0]:.1f} | {ratio:.2f}× | {large[1] / small[1]:.2f}× |")
+    return max(ratio for label, ratio in ratios.items() if label not in GROWING)
 
 
 def main() -> int:
@@ -97,9 +100,6 @@ def main() -> int:
     given = parser.parse_args()
     names = (f"{given.database}_small", given.database)
     with trail(given.database, given.keep) as server:
-        from console.models import User
-
-        User.objects.create_superuser("benchmark")
         multiply(given.small)
         connection.close()
         with database(server, names[0], template=given.database):
