@@ -1,6 +1,6 @@
-"""How the gate's time and record grow with a lookup, an observed result, a history and a conversation.
+"""How the gate's time and record grow with a lookup, a result, a conversation, a run and a history.
 
-    python benchmarks/growth.py [lookup] [observed] [history] [reads] [turns] [intents]
+    python benchmarks/growth.py [WORK…] [turns] [intents]
 
 Calls go through the API in this process, on an SQLite database of its own. Times are the process's CPU time,
 the least of a few rounds. It exits 1 if ten times the input takes more than its target.
@@ -23,7 +23,7 @@ from console.startup.database import prepare
 from rules_app import engine
 
 RULEBOOK = """
-intents: {look: {}, pay: {}}
+intents: {look: {}, pay: {}, note: {}}
 lookups:
   book: {tool: get_book, arguments: {customer_id: "{customer_id}"}}
 fields:
@@ -39,9 +39,11 @@ fields:
 actions:
   ACT_LOOK: {level: none, params: [holder], tool: look}
   ACT_PAY: {level: reversible, params: [amount, payee], tool: pay}
+  ACT_NOTE: {level: reversible, params: [amount, payee], tool: note}
 rules:
   - {id: R1, when: {intent: look}, action: ACT_LOOK}
   - {id: R2, when: {intent: pay, paid: {lt: 1000000}}, action: ACT_PAY}
+  - {id: R3, when: {intent: note}, action: ACT_NOTE}
 """
 _random = Random(0)
 
@@ -70,10 +72,10 @@ class Caller:
         assert response.status_code == 200, response.content
         return response.json()
 
-    def act(self, intent: str, entities: dict, *, book: object = None, result: object = None) -> str:
-        """Decides an action in a new conversation, and reports it. Gives its request's id."""
+    def act(self, intent: str, entities: dict, *, book: object = None, result: object = None, **more) -> str:
+        """Decides an action, by default in a new conversation, and reports it. Gives its request's id."""
         body = {"conversation_id": str(uuid4()), "intent": intent, "entities": entities}
-        body |= {"context": {"customer_id": "c1"}} | ({"lookups": {}} if book else {})
+        body |= {"context": {"customer_id": "c1"}} | ({"lookups": {}} if book else {}) | more
         answer = self.post("decisions", body)
         if book:
             answer = self.post(
@@ -85,6 +87,13 @@ class Caller:
 
     def pay(self) -> str:
         return self.act("pay", {"amount": 1, "payee": name()}, result={"receipt": "Paid in full"})
+
+    def note(self, result: object = None, **more) -> str:
+        return self.act("note", {"amount": 7, "payee": "Corner Shop"}, result=result, **more)
+
+
+def prose(sentences: int) -> str:
+    return " ".join(f"{name()} sent parcel {_random.randint(10, 9999)} on Monday." for _ in range(sentences))
 
 
 def lookup(caller: Caller, rows: int) -> Callable[[], str]:
@@ -99,6 +108,40 @@ def observed(caller: Caller, contacts: int) -> Callable[[], str]:
         for n in range(contacts)
     ]
     return lambda: caller.act("list_contacts", {}, result={"contacts": found})
+
+
+def text(caller: Caller, sentences: int) -> Callable[[], str]:
+    result = prose(sentences)
+    return lambda: caller.note(result)
+
+
+def messages(caller: Caller, count: int) -> Callable[[], str]:
+    """The values are in the first message, so every message is read."""
+    said = ["Note 7 for the Corner Shop.", *(prose(2) for _ in range(count - 1))]
+    sent = [{"role": ("user", "assistant")[n % 2], "content": one} for n, one in enumerate(said)]
+    return lambda: caller.note(messages=sent)
+
+
+def conversation(caller: Caller, requests: int) -> Callable[[], str]:
+    def act() -> str:
+        return caller.act("note", {"amount": 7, "payee": name()}, conversation_id="long", resume=True)
+
+    for _ in range(requests):
+        act()
+    return act
+
+
+def run(caller: Caller, steps: int) -> Callable[[], str]:
+    asked = {"goal": "Note them all", "drive": False, "max_steps": 200, "context": {"customer_id": "c1"}}
+    started = caller.post("runs", asked | {"conversation_id": "run"})
+
+    def step() -> str:
+        entities = {"amount": 7, "payee": name()}
+        return caller.act("note", entities, result="Noted", run_id=started["run_id"], conversation_id="run")
+
+    for _ in range(steps):
+        step()
+    return step
 
 
 def history(caller: Caller, actions: int) -> Callable[[], str]:
@@ -183,6 +226,10 @@ def measure(call: Callable[[], str]) -> tuple[float, int]:
 WORK = {
     "lookup": (lookup, 1100, 12),
     "observed": (observed, 200, 12),
+    "text": (text, 500, 12),
+    "messages": (messages, 100, 12),
+    "conversation": (conversation, 50, 10),
+    "run": (run, 19, 10),
     "history": (history, 100, 10),
     "reads": (reads, 500, 10),
     "turns": (turns, 20, 10),

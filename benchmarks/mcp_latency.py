@@ -16,6 +16,7 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 import anyio
+from growth import prose
 from mcp import Client, StdioServerParameters, stdio_client
 from serving import served
 
@@ -39,10 +40,12 @@ rules:
 async def measure(folder: Path, env: dict[str, str], calls: int) -> None:
     direct = [str(SERVER), str(folder)]
     proxy = [str(Path(sys.executable).with_name("interlock")), "mcp", "--agent", "bench"]
-    path = str(folder / "note.txt")
+    path, large = str(folder / "note.txt"), folder / "large.txt"
+    large.write_text(prose(2300), encoding="utf-8")
     steps = {
         "write_file": lambda client: client.call_tool("write_file", {"path": path, "content": "x" * 1000}),
         "read_text_file": lambda client: client.call_tool("read_text_file", {"path": path}),
+        "read_text_file, 100 kB": lambda client: client.call_tool("read_text_file", {"path": str(large)}),
         "ping, which is not gated": lambda client: client.session.send_ping(),
     }
     taken = {name: ([], []) for name in ("Starting", *steps)}
