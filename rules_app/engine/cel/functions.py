@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -36,6 +36,8 @@ from .values import (
 _CLAUSE = re.compile(r"(%%|%(?:\.([0-9]{1,3}))?(.))")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MAX_TEXT = 20 * MAX_SIZE
+_PLAIN = frozenset({str, bool, int, type(None)})
+_LONGEST_DURATION = timedelta(days=3_650_000)
 
 
 def function_named(name: str, timezone: str) -> Function:
@@ -81,11 +83,11 @@ def _converted(value: Any, number: Callable[[Any], Any], room: list[int]) -> Any
         if room[0] < 0:
             raise TooMuch
         if isinstance(value, list):
-            return [item if type(item) is str else _converted(item, number, room) for item in value]
+            return [item if type(item) in _PLAIN else _converted(item, number, room) for item in value]
         made = {}
         for key, item in value.items():
             key = key if type(key) is str else _converted(key, number, room)
-            made[key] = item if type(item) is str else _converted(item, number, room)
+            made[key] = item if type(item) in _PLAIN else _converted(item, number, room)
         return made
     if kind is Maybe:
         raise Failure("the expression gives an optional; end it with `.orValue(...)`")
@@ -191,6 +193,13 @@ def _by_library(name: str, *operands: Any) -> Any:
     return library.call(name, *given)
 
 
+def _count_of(name: str, unit: timedelta, *operands: Any) -> Any:
+    """A duration in whole units. The library, which is slow to call, is left with the parts of a time."""
+    if len(operands) == 1 and type(span := operands[0]) is timedelta and abs(span) < _LONGEST_DURATION:
+        return Whole(span // unit if span >= timedelta(0) else -(-span // unit))
+    return _by_library(name, *operands)
+
+
 def _range(count: int) -> list[Whole]:
     if not 0 <= count <= MAX_SIZE:
         raise Failure(f"lists.range takes 0 to {MAX_SIZE:,}, not {count}")
@@ -290,6 +299,9 @@ FUNCTIONS: dict[str, Function] = {
     "string": _to_string,
     "math.least": partial(numbers.extreme, min),
     "math.greatest": partial(numbers.extreme, max),
+    ".getHours": partial(_count_of, ".getHours", timedelta(hours=1)),
+    ".getMinutes": partial(_count_of, ".getMinutes", timedelta(minutes=1)),
+    ".getSeconds": partial(_count_of, ".getSeconds", timedelta(seconds=1)),
     "optional.of": Maybe,
     "optional.none": lambda: NOTHING,
     "optional.ofNonZeroValue": _unless_zero,

@@ -56,8 +56,7 @@ class Facts:
 
     def resolve(self, names: Iterable[str]) -> None:
         """Derive `names` and whatever they turn out to read. Independent lookups are fetched as one batch."""
-        values, gaps = self.values, self.gaps
-        waiting = [name for name in names if name not in values and name not in gaps]
+        waiting = self._unsettled(names)
         self._requested += waiting
         while waiting:
             self._begin_round()
@@ -85,18 +84,19 @@ class Facts:
         catalog = self.catalog
         if may_run and catalog.recalled:
             self.resolve(self._passed_over(catalog.recalled))
-        for name in catalog.sensitive:
-            if not self._settled(name):
-                live = catalog.live_behind(name)
-                if not live or live.isdisjoint(catalog.closure([name], known=(*self.values, *self.gaps))):
-                    self.resolve([name])
-        for name in self._passed_over(catalog.sensitive):
+        if not (sensitive := self._unsettled(catalog.sensitive)):
+            return
+        for name in sensitive:
+            live = catalog.live_behind(name)
+            if not live or live.isdisjoint(catalog.closure([name], known=(*self.values, *self.gaps))):
+                self.resolve([name])
+        for name in self._passed_over(sensitive):
             if any(used in catalog.lookups and used in self.values for used in catalog.live_behind(name)):
                 self.resolve([name])
 
     def _passed_over(self, names: Iterable[str]) -> list[str]:
         """The underived `names` that need no lookups except those that this decision might make."""
-        if not (names := [name for name in names if not self._settled(name)]):
+        if not (names := self._unsettled(names)):
             return []
         catalog, given = self.catalog, self.situation.facts
         beyond = {*catalog.lookups, "history"}.difference(catalog.closure(self._requested, known=given))
@@ -181,8 +181,9 @@ class Facts:
     def field_values(self) -> dict[str, Any]:
         return {name: self.values[name] for name in self.catalog.fields if name in self.values}
 
-    def _settled(self, name: str) -> bool:
-        return name in self.values or name in self.gaps
+    def _unsettled(self, names: Iterable[str]) -> list[str]:
+        values, gaps = self.values, self.gaps
+        return [name for name in names if name not in values and name not in gaps]
 
     def _set_null(self, name: str, why: str | None = None) -> None:
         """Only an optional field can be null. Any other then has no value."""

@@ -93,7 +93,7 @@ def check_plain(value: object, depth: int = 0) -> Any:
     """Check a value that has no declared type, and return it as plain data."""
     if depth > MAX_DEPTH:
         raise InvalidValue(TOO_DEEP)
-    if type(value) is float:
+    if type(value) is float or type(value) is Decimal or type(value) is int:
         return exact(value)
     depth += 1
     if isinstance(value, dict):

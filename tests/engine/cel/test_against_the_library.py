@@ -72,6 +72,8 @@ def test_random_expressions_have_the_librarys_value_or_fail_as_it_does(seed):
         "flag ? 1 : flag ? 2 : 3",
         "flag?.5:1.0",
         "1in[1]",
+        "[duration('-3599.999s'), duration('-61.5s'), duration('7200.5s'), duration('0s')]"
+        ".map(span, [span.getHours(), span.getMinutes(), span.getSeconds()])",
         "-9223372036854775808",
         "1e999 > price && double('inf') > price",
         "{1: 'a', 2: 'b',}[dyn(1.0)]",
