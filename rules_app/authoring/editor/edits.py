@@ -120,9 +120,9 @@ def mark_edited(version: Version, user: Any, summary: str, changes: list[Change]
     if revoked:
         version.approvals.all().delete()
         changes = [*changes, Change("approvals", revoked, [])]
-    changes = [
-        _masked(version, change) if change.place.startswith("scenario ") else change for change in changes
-    ]
+    if any(change.place.startswith("scenario ") for change in changes):
+        catalog = excerpt(version).catalog
+        changes = [_masked(catalog, one) if one.place.startswith("scenario ") else one for one in changes]
     version.revision = uuid4()
     if version.status == Version.Status.APPROVED:
         version.status = Version.Status.IN_REVIEW
@@ -131,9 +131,8 @@ def mark_edited(version: Version, user: Any, summary: str, changes: list[Change]
     record_on(version, user.username, summary, changes)
 
 
-def _masked(version: Version, change: Change) -> Change:
+def _masked(catalog: engine.Catalog, change: Change) -> Change:
     """Mask a change to a scenario, since someone may have typed a real customer's values into it."""
-    catalog = excerpt(version).catalog
     before, after = (side and masked_case(catalog, side) for side in (change.before, change.after))
     return Change(change.place, before, after)
 
@@ -146,20 +145,10 @@ def editing(version: Version, user: Any) -> Iterator[Editor]:
         editor = Editor(version)
         yield editor
         _validate_and_normalise(editor)
-        if steps := [step for step in _joined(editor.steps) if step["before"] != step["after"]]:
+        if steps := [step for step in editor.steps if step["before"] != step["after"]]:
             if editor.undoable:
                 Edit.objects.create(version=version, user=user, summary=editor.summary, steps=steps)
             mark_edited(version, user, editor.summary, [_change(step) for step in steps])
-
-
-def _joined(steps: list[EditStep]) -> list[EditStep]:
-    """The steps, with each run of changes to one value table as one. A paste makes one for each row."""
-    joined: list[EditStep] = []
-    for step in steps:
-        if joined and step["section"] == "tables" and joined[-1]["id"] == step["id"]:
-            step = step | {"before": joined.pop()["before"]}
-        joined.append(step)
-    return joined
 
 
 def _validate_and_normalise(editor: Editor) -> None:

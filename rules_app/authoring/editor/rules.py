@@ -9,9 +9,9 @@ from rules_app.errors import Refused
 from rules_app.models import Entry, Version
 from rules_app.store.versions import Data
 
-from .edits import CHANGED, StaleEdit, editing
+from .edits import CHANGED, DELETED, StaleEdit, editing
 from .grid_page import single_row
-from .stored_rows import EntryRows, StoredRow, editing_rows
+from .stored_rows import EntryRows, StoredRow, editing_rows, find_row
 from .typed_cells import renamed_columns
 
 
@@ -44,7 +44,8 @@ def set_cell(
             rows.editor.summary = f"{'Disabled' if data['disabled'] else 'Enabled'} {row.label}"
         elif column != "id":
             rows.editor.summary = f"Changed {column.removeprefix(WHEN)} in {row.label}"
-    saved: StoredRow = rows.get(entry_id)
+    if (saved := find_row(version, section, entry_id)) is None:
+        raise StaleEdit(DELETED)
     return saved
 
 

@@ -4,6 +4,7 @@ from rules_app import engine
 from rules_app.authoring.editor.edits import InvalidEdit
 from rules_app.authoring.editor.entries import save_entry
 from rules_app.authoring.editor.rules import delete_rule, set_cell
+from rules_app.authoring.editor.stored_rows import editing_rows
 from rules_app.authoring.imports.pushes import is_known, push_rulebook
 from rules_app.authoring.versions.downloads import remember
 from rules_app.authoring.versions.drafts import copy_version
@@ -114,3 +115,9 @@ def test_a_push_finds_its_draft_without_compiling_the_others(draft, author, monk
         push_rulebook(key=agent.keys.get(), rulebook=pushed, mark=None, origin="", force=True).version
         == draft
     )
+
+
+def test_rules_added_in_one_edit_get_ids_above_any_that_the_edit_has_used(draft, author):
+    with editing_rows(draft, author, "rules") as rows:
+        added = [rows.insert({"action": "ACT_REFUSE"}, name=name).name for name in ("", "R20", "", "X", "")]
+    assert added == ["R4", "R20", "R21", "X", "R22"]

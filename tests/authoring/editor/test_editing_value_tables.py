@@ -179,6 +179,12 @@ def test_a_paste_fills_cells_adds_rows_asks_about_a_clash_and_is_one_edit(page, 
     assert page.stored() == before
 
 
+def test_many_pasted_rows_keep_their_order_get_new_ids_and_are_stored_once(page, draft):
+    page.paste("\n".join(f"regular\t{number}" for number in range(20)), [], ["when:tier", "value"])
+    assert page.stored()[2:-1] == [(f"V{4 + number}", {"tier": "regular"}, number) for number in range(20)]
+    assert len(draft.edits.get().steps) == 1
+
+
 def test_a_pasted_header_names_the_columns(page):
     assert "did you mean `membership`" in page.paste("Membershp\tValue\ngold\t1", [], [])["error"]
     page.paste("Value\tMembership\n2\tregular", [], [])
