@@ -96,13 +96,24 @@ def _example(pairing: Pairing, examples: Examples, region: Region, rows: list[Ro
 
 def _without_one_sided_fields(example: Example, old: Rulebook, new: Rulebook) -> Example:
     """The example without the fields that only one side declares, unless they change that side's decision."""
-    for name in list(example):
-        if (name in old.catalog.fields) != (name in new.catalog.fields):
-            owner = old if name in old.catalog.fields else new
+    for owner, other in ((old, new), (new, old)):
+        own = [name for name in example if name in owner.catalog.fields and name not in other.catalog.fields]
+        if not own:
+            continue
+        decided = simulate(owner, example)
+        unread = set(own) - _may_read(owner, example.get("intent")) if decided else set()
+        example = {name: value for name, value in example.items() if name not in unread}
+        for name in (name for name in own if name not in unread):
             fewer = {key: value for key, value in example.items() if key != name}
-            if simulate(owner, fewer) == simulate(owner, example):
+            if simulate(owner, fewer) == decided:
                 example = fewer
     return example
+
+
+def _may_read(rulebook: Rulebook, intent: str | None) -> set[str]:
+    """All that can bear on a decision, also where facts stand in for fields that the intent would settle."""
+    names = {name for rule in rulebook.rules_for(intent) for name in rule.reads}
+    return set(rulebook.catalog.closure(names | rulebook.reads_for(intent).names))
 
 
 def _contrast(old: Row, new: Row) -> tuple[str, str]:

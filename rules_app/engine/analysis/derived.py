@@ -139,7 +139,9 @@ class DerivedSpace(Space):
     ) -> tuple[list[dict[str, Axis]], list[_Derivation]]:
         """Each catalog's axes by name, and the derivations of the tables among them."""
         tables, rows = set[str](), list(conditions)
-        waiting = [*also, *(name for cells in conditions for name in cells)]
+        named = (*also, *(name for cells in conditions for name in cells))
+        declared = {name for catalog in self.catalogs for name in catalog.tables}
+        waiting = [name for name in named if name in declared]
         while waiting:
             if (name := waiting.pop()) not in tables and (versions := self._versions(name)):
                 tables.add(name)

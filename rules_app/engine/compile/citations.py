@@ -1,11 +1,11 @@
 """The policy's clauses, and the `cites` by which rules, value tables and prechecks refer to them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from ..parse.document import PrecheckSpec
+from ..parse.plain import copied
 from ..problems import Place, Problems, quote, unknown
 from .actions import Action
 from .catalog import Catalog
@@ -87,7 +87,7 @@ def without_policy(document: Data) -> Data:
     """A copy of a checked document with no clauses and no citations. It decides exactly as the original."""
     if not document.get("policy"):
         return document
-    bare = deepcopy({key: part for key, part in document.items() if key != "policy"})
+    bare: Data = copied({key: part for key, part in document.items() if key != "policy"})
     for part in all_citing_parts(bare):
         part.pop("cites", None)
     return bare

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
 from typing import Any
 
 from ..cel.source import (
@@ -19,6 +18,7 @@ from ..compile.bodies import open_texts
 from ..compile.changes import UNKNOWN
 from ..compile.templates import placeholders, rename_placeholders, texts_in
 from ..parse.document import HTTP_METHODS
+from ..parse.plain import copied
 from ..problems import InvalidValue, quote
 
 Data = dict[str, Any]
@@ -33,7 +33,7 @@ _PAST = {"history", "run"}
 
 def rename(document: Data, section: str, old: str, new: str) -> Data:
     """A copy of a checked document in which every use of `old` is `new`. The entry keeps its old key."""
-    document = deepcopy(document)
+    document = copied(document)
     match section:
         case "fields" | "tables":
             _rename_field(document, old, new)
@@ -59,7 +59,7 @@ def rename(document: Data, section: str, old: str, new: str) -> Data:
 
 def rename_value(document: Data, field: str, old: str, new: str) -> Data:
     """A copy of a document in which the value `old` of `field` is `new` wherever it is used."""
-    document = deepcopy(document)
+    document = copied(document)
     for entry in with_cells(document):
         _replace(entry.get("when", {}), field, old, new)
     for row in document.get("tables", {}).get(field, {}).get("rows", []):

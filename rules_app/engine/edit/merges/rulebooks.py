@@ -1,11 +1,11 @@
 """The three-way merge of two rulebook documents, by cell and by input."""
 
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...parse.document import LISTED_SECTIONS, NAMED_SECTIONS
+from ...parse.plain import copied
 from ...problems import describe_place
 from ..renames import Data
 from .clauses import CITING_SECTIONS, settled_clauses, with_citations
@@ -132,7 +132,7 @@ def _with_rule_references(entries: Entries, names: Mapping[str, str]) -> Entries
     """Rules or scenarios, with each mention of a rule replaced by what `names` has for it."""
     result = {}
     for key, entry in entries.items():
-        result[key] = deepcopy(entry) if any(_rule_references(entry)) else entry
+        result[key] = copied(entry) if any(_rule_references(entry)) else entry
         for mention in _rule_references(result[key]):
             mention["rule"] = names.get(mention["rule"], mention["rule"])
     return result
