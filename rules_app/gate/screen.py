@@ -34,18 +34,20 @@ class Exchange:
     @classmethod
     def last_of(cls, messages: list[dict[str, Any]]) -> "Exchange":
         spoken = (one for one in messages if one["role"] in ("user", "assistant", "tool"))
-        exchange, question, delivered = cls([], "", []), "", set[str]()
+        before, turn, delivered = list[str](), list[str](), set[str]()
+        asked: list[dict[str, Any]] = []
+        question: list[dict[str, Any]] = []
         for role, run in groupby(spoken, lambda one: one["role"]):
-            group = list(run) if role != "tool" else []
-            texts = [text_of(one.get("content")) for one in group]
+            group = list(run)
             if role == "user":
                 # A message that is delivered again was written before this question was asked.
                 ids = {f"{one['id']} {one.get('content')}" for one in group if one.get("id")}
-                asked = "" if ids & delivered else question
-                exchange = cls([*exchange.before, *exchange.turn], asked, texts)
+                asked = [] if ids & delivered else question
+                before += turn
+                turn = [text_of(one.get("content")) for one in group]
                 delivered |= ids
-            question = "\n".join(texts) if role == "assistant" else ""
-        return exchange
+            question = group if role == "assistant" else []
+        return cls(before, "\n".join(text_of(one.get("content")) for one in asked), turn)
 
     @property
     def words(self) -> str:
