@@ -87,7 +87,7 @@ def without_policy(document: Data) -> Data:
     """A copy of a checked document with no clauses and no citations. It decides exactly as the original."""
     if not document.get("policy"):
         return document
-    bare: Data = copied({key: part for key, part in document.items() if key != "policy"})
+    bare = copied({key: part for key, part in document.items() if key != "policy"})
     for part in all_citing_parts(bare):
         part.pop("cites", None)
     return bare

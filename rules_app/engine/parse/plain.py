@@ -178,11 +178,15 @@ def parse_scrubbed(source: bytes) -> Any:
     return value if is_storable_json(source.decode(errors="surrogateescape")) else scrub(value)
 
 
-def copied(value: Any) -> Any:
-    """A deep copy of plain data, in a quarter of the time of `deepcopy`."""
+def copied(data: dict[str, Any]) -> dict[str, Any]:
+    """A deep copy of plain data. It is quicker than `deepcopy`, which remembers every object."""
+    return {key: _copied(value) for key, value in data.items()}
+
+
+def _copied(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: copied(inner) for key, inner in value.items()}
-    return list(map(copied, value)) if isinstance(value, list) else value
+        return copied(value)
+    return list(map(_copied, value)) if isinstance(value, list) else value
 
 
 def dump_json(value: object, *, indent: int | None = None, sort_keys: bool = False) -> str:
