@@ -8,7 +8,7 @@ from typing import Any
 
 from .compile.catalog import Catalog
 from .compile.citations import check_policy
-from .compile.definitions import compile_catalog, parse_section
+from .compile.definitions import compile_catalog
 from .compile.inference import complete
 from .compile.lookups import check_only_reads, check_posts
 from .compile.rules import Rule, compile_invariant, compile_rule
@@ -22,13 +22,11 @@ from .parse.document import (
     FindingKindSpec,
     InvariantSpec,
     RuleSpec,
-    S,
     ScenarioSpec,
     ScoreRowSpec,
     Settings,
-    keys_of,
-    parse_spec,
 )
+from .parse.entries import keys_of, numbered, parse_entry, parse_listed, parse_section
 from .parse.files import MAX_FILE_BYTES, read_document
 from .problems import InvalidRulebook, Problem, Problems, quote, unknown
 from .rulebook import Rulebook
@@ -60,7 +58,7 @@ def build(document: object, earlier: Catalog | None = None) -> Rulebook:
     if document.get("rules") is None:
         problems.add((), "the key `rules` is required; add it, with a list of rules")
     open_ended = "fields" not in document
-    policy = [spec for _, spec in _entries(ClauseSpec, "policy", document, problems)]
+    policy = [spec for _, spec in parse_listed(ClauseSpec, "policy", document, problems)]
     catalog = replace(compile_catalog(complete(document, problems), problems), policy=policy)
     unchanged = {
         name for name, spec in catalog.fields.items() if earlier and earlier.fields.get(name) == spec
@@ -75,14 +73,14 @@ def build(document: object, earlier: Catalog | None = None) -> Rulebook:
     check_posts(catalog.lookups.items(), effects, problems)
     invariants = [
         compile_invariant(spec, label, catalog, problems)
-        for label, spec in _entries(InvariantSpec, "invariants", document, problems)
+        for label, spec in parse_listed(InvariantSpec, "invariants", document, problems)
     ]
     scenarios = [
         compile_scenario(spec, label, catalog, problems, open_ended=open_ended)
-        for label, spec in _entries(ScenarioSpec, "scenarios", document, problems)
+        for label, spec in parse_listed(ScenarioSpec, "scenarios", document, problems)
     ]
     score_rows, finding_kinds = compile_scoring(
-        [spec for _, spec in _entries(ScoreRowSpec, "scoring", document, problems)],
+        [spec for _, spec in parse_listed(ScoreRowSpec, "scoring", document, problems)],
         parse_section(FindingKindSpec, "finding_kinds", document, problems),
         catalog,
         problems,
@@ -143,43 +141,11 @@ def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[s
 def _rule_specs(document: dict[str, Any], problems: Problems) -> Iterator[RuleSpec | Rule]:
     """Each well-formed rule, parsed. One that is compiled already is given as it is."""
     seen = set()
-    for number, data in _listed("rules", document, problems):
-        rule = data if isinstance(data, Rule) else _entry(RuleSpec, "rules", number, data, problems)[1]
+    for number, data in numbered("rules", document, problems):
+        rule = data if isinstance(data, Rule) else parse_entry(RuleSpec, "rules", number, data, problems)[1]
         if rule is None:
             continue
         if rule.id in seen:
             problems.add(("rules", rule.id, "id"), f"another rule has the id {quote(rule.id)}; change one")
         seen.add(rule.id)
         yield rule
-
-
-def _entries(
-    model: type[S], key: str, document: dict[str, Any], problems: Problems
-) -> Iterator[tuple[str, S]]:
-    """Each well-formed entry of a listed section, with its label."""
-    for number, data in _listed(key, document, problems):
-        label, spec = _entry(model, key, number, data, problems)
-        if spec:
-            yield label, spec
-
-
-def _listed(key: str, document: dict[str, Any], problems: Problems) -> Iterable[tuple[int, Any]]:
-    section = document.get(key)
-    if section is not None and not isinstance(section, list):
-        problems.add((key,), f"expected a list, not {quote(section)}")
-        return ()
-    return enumerate(section or [], 1)
-
-
-def _entry(model: type[S], key: str, number: int, data: Any, problems: Problems) -> tuple[str, S | None]:
-    """An entry's label, which is its id, its name or else its number, and the entry if it is well formed."""
-    given = data.get("id" if "id" in model.model_fields else "name") if isinstance(data, dict) else None
-    label = str(given) if given and isinstance(given, str | int) else f"#{number}"
-    spec = parse_spec(model, data, (key, label), problems)
-    if spec is None and key == "rules" and isinstance(data, dict):
-        # The bad id or action has been reported. Substitute valid ones, so the cells are checked too.
-        spec = parse_spec(model, data | {"id": label, "action": "ACT_RETURN"}, (), Problems())
-    if isinstance(spec, ScenarioSpec) and not spec.turns and data and data.get("turns"):
-        # A bad turn has been reported. Without its turns, the scenario would seem to expect nothing.
-        return label, None
-    return label, spec

@@ -14,13 +14,10 @@ from ..parse.document import (
     IntentSpec,
     LevelSpec,
     LookupSpec,
-    S,
     Settings,
     TableSpec,
-    check_name,
-    keys_of,
-    parse_spec,
 )
+from ..parse.entries import keys_of, parse_section, parse_spec
 from ..parse.values import check_type
 from ..problems import InvalidValue, Problems, quote, unknown
 from ..vocabulary import phrase_faults
@@ -110,21 +107,6 @@ def _settings(document: dict[str, Any], problems: Problems) -> Settings:
         problems.add(("timezone",), unknown("time zone", settings.timezone, sorted(available_timezones())))
         return settings.model_copy(update={"timezone": "UTC"})
     return settings
-
-
-def parse_section(
-    model: type[S], key: str, document: dict[str, Any], problems: Problems
-) -> dict[str, S | None]:
-    """The entries of a named section. A malformed entry is reported, and keeps its name with None."""
-    section = document.get(key)
-    if section is not None and not isinstance(section, dict):
-        problems.add((key,), f"expected a map of names to their settings, not {quote(section)}")
-        return {}
-    entries: dict[str, S | None] = {}
-    for name, data in (section or {}).items():
-        with problems.at(key):
-            entries[check_name(name)] = parse_spec(model, data, (key, name), problems)
-    return entries
 
 
 def _typed_fields(

@@ -1,12 +1,11 @@
 """The shape of a rulebook document, as pydantic models. `compile` checks the references between parts."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from ..problems import InvalidValue, Place, Problems, quote, unknown
+from ..problems import InvalidValue, quote
 from .plain import FLAG_WORDS, Unquoted, check_plain, check_text
 from .translations import as_one_text, by_language
 
@@ -398,8 +397,6 @@ class ScenarioSpec(CaseSpec):
         return {key: data[key] for key in ("name", "description", "given", "expect", "turns") if key in data}
 
 
-S = TypeVar("S", bound=Spec)
-
 SECTION_SPECS: dict[str, type[Spec]] = {
     "intents": IntentSpec,
     "lookups": LookupSpec,
@@ -414,63 +411,3 @@ SECTION_SPECS: dict[str, type[Spec]] = {
     "finding_kinds": FindingKindSpec,
     "policy": ClauseSpec,
 }
-
-_NESTED: dict[str, type[Spec]] = {
-    "fallback": FallbackSpec,
-    "items": TypeSpec,
-    "prechecks": PrecheckSpec,
-    "rows": ValueRowSpec,
-    "run": RunSpec,
-    "say": SaySpec,
-    "expect": ExpectSpec,
-    "overrides": OverrideSpec,
-    "turns": TurnSpec,
-    "workflow": WorkflowSpec,
-}
-_SHAPES = {"list_type": "a list", "dict_type": "a map", "model_type": "a map", "int_type": "a whole number"}
-
-
-def keys_of(model: type[Spec]) -> list[str]:
-    return [field.alias or name for name, field in model.model_fields.items()]
-
-
-def parse_spec(model: type[S], data: object, place: Place, problems: Problems) -> S | None:
-    """Parse an entry and report its malformed keys. Returns the rest, if any, to be checked too."""
-    if data is None:
-        data = {}
-    try:
-        return model.model_validate(data)
-    except ValidationError as failure:
-        errors = failure.errors()
-    for error in errors:
-        _report(model, error, place, problems)
-    if not isinstance(data, dict):
-        return None
-    broken = {error["loc"][0] for error in errors if error["loc"]}
-    try:
-        return model.model_validate({key: value for key, value in data.items() if key not in broken})
-    except ValidationError:
-        return None
-
-
-def _report(model: type[Spec], error: ErrorDetails, place: Place, problems: Problems) -> None:
-    keys = error["loc"]
-    path = tuple(str(key + 1) if isinstance(key, int) else key for key in keys if key != "[key]")
-    kind, context, value = error["type"], error.get("ctx", {}), error["input"]
-    if kind == "extra_forbidden":
-        parents = [key for key in keys[:-1] if isinstance(key, str)]
-        owner = _NESTED.get(parents[-1], TypeSpec) if parents else model
-        problems.add(place + path[:-1], unknown("key", keys[-1], keys_of(owner)))
-    elif kind == "missing":
-        problems.add(place + path[:-1], f"the key {quote(keys[-1])} is required; add it")
-    elif kind == "value_error":
-        problems.add(place + path, str(context["error"]))
-    elif kind == "literal_error" and keys == ("format",):
-        problems.add(place + path, f"the only format is the number 1, without quotes, not {quote(value)}")
-    elif kind == "literal_error":
-        choices = context["expected"].replace("'", "").replace(" or ", ", ").split(", ")
-        problems.add(place + path, unknown("value", value, choices))
-    elif kind in _SHAPES:
-        problems.add(place + path, f"expected {_SHAPES[kind]}, not {quote(value)}")
-    else:
-        problems.add(place + path, f"{error['msg'].lower()}, not {quote(value)}")
