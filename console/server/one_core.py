@@ -25,20 +25,19 @@ def on_one_core(application: Callable[..., Any]) -> Callable[..., Any]:
     """WSGI middleware. It does nothing where the system does not let a thread choose its core."""
     if sys.platform != "linux":
         return application
-    allowed = chosen = os.sched_getaffinity(0)
-    kept_until = 0.0
+    chosen, kept_until = set[int](), 0.0
 
     def free_new_thread(*_: object) -> None:
         """Runs once as a thread starts. It would inherit the one core, and pass that on to a browser."""
         sys.setprofile(None)
-        _run_on(allowed)
+        _run_on(set())
 
     def respond(environ: dict[str, Any], start_response: Callable[..., Any]) -> Any:
         nonlocal chosen, kept_until
         is_short, now = _SHORT_CALL.fullmatch(environ["PATH_INFO"]), time.monotonic()
         if chooses := is_short and now >= kept_until:
             kept_until = now + SECONDS_ON_A_CORE
-        _run_on(chosen if is_short and not chooses else allowed)
+        _run_on(chosen if is_short and not chooses else set())
         response = application(environ, start_response)
         if chooses:
             with suppress(OSError):
@@ -50,8 +49,13 @@ def on_one_core(application: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _run_on(cores: set[int]) -> None:
+    """Move this thread to `cores`. If the process may use none of them, it gets all that the process may.
+
+    Those are the main thread's, which answers no calls. `taskset` can change them while the server runs.
+    """
     with suppress(OSError):
-        os.sched_setaffinity(0, cores)
+        allowed = os.sched_getaffinity(os.getpid())
+        os.sched_setaffinity(0, cores & allowed or allowed)
 
 
 def _present_core() -> int:

@@ -49,6 +49,17 @@ def test_a_thread_that_a_call_starts_may_use_any_core(call):
     assert call(DECISIONS, lambda: (len(cores()), cores_of_a_new_thread())) == (1, cores())
 
 
+def test_cores_that_are_taken_from_a_running_server_are_not_used_again(call):
+    every = cores()
+    call(DECISIONS)
+    rest = every - call(DECISIONS)
+    os.sched_setaffinity(0, rest)
+    try:
+        assert [call(DECISIONS), call("/"), call(DECISIONS, cores_of_a_new_thread)] == [rest] * 3
+    finally:
+        os.sched_setaffinity(0, every)
+
+
 def test_the_core_is_chosen_again_when_its_time_is_up(call, monkeypatch):
     monkeypatch.setattr(one_core, "SECONDS_ON_A_CORE", 0)
     assert [call(DECISIONS), call(DECISIONS)] == [cores()] * 2
