@@ -26,7 +26,7 @@ from .interrupts import Interrupts
 from .lookups import Gather, at_once, one_by_one, only_reads, with_lookups
 from .messages import Message, ToolCall, calls_among, is_responses_reply, result_messages
 from .notes import make_note, note_for, observed_note, write_note
-from .results import outline_of, plain_result, says_it_failed
+from .results import forms_of, plain_result, says_it_failed
 from .tools import AddedArguments
 from .transcripts import WAITING, OpenRequest, Transcript
 from .values import dumps, loads
@@ -284,7 +284,7 @@ class BaseGuard:
 
     async def _report(self, grant: Answer, outcome: Outcome) -> Answer:
         result = outcome.result if outcome.status == "succeeded" else {"error": outcome.error}
-        for sent in (result, outline_of(result)):
+        for sent in forms_of(result):
             try:
                 return await self._client._report(
                     grant.request_id, outcome.status, sent, step=grant.decision.step

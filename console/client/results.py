@@ -1,7 +1,9 @@
 """Preparing a function's result for the gate, which judges whether it is a success."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from .values import as_json, dumps, loads
@@ -10,6 +12,8 @@ GUARD_CALL_ID = "interlock"
 UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
 _OUTLINE_KEYS = 50
 _OUTLINE_LENGTH = 200
+# The API refuses a number whose digits and exponent add up to a little more than this.
+_MOST_PLACES = 200
 _TEXT_KEYS = {"type", "text", "id", "annotations", "cache_control", "_meta"}
 _SOURCE_KEYS = {"source", "base64", "mimeType", "mime_type", "image_url", "file_id", "file_data", "file_url"}
 _ATTACHMENTS = ("image", "image_url", "audio", "video", "file", "document")
@@ -76,7 +80,26 @@ def plain_result(returned: object) -> Any:
     return _parsed(result.get("content")) if result["tool_call_id"] == GUARD_CALL_ID else result
 
 
-def outline_of(result: Any) -> Any:
+def forms_of(result: Any) -> Iterator[Any]:
+    """What to report: the result, and then what to try each time that the API cannot take it."""
+    yield result
+    if (readable := _with_long_numbers_as_text(result)) != result:
+        yield readable
+    yield _outline_of(readable)
+
+
+def _with_long_numbers_as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_long_numbers_as_text(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_with_long_numbers_as_text(inner) for inner in value]
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        return value
+    _, digits, exponent = Decimal(text := dumps(value)).as_tuple()
+    return text if len(digits) + abs(int(exponent)) > _MOST_PLACES else value
+
+
+def _outline_of(result: Any) -> Any:
     """A short stand-in for a result that cannot be sent, with enough for the gate to recognise an error."""
     if isinstance(result, str):
         return f"{result[:_OUTLINE_LENGTH]} {UNSENDABLE}"
