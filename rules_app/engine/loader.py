@@ -45,8 +45,8 @@ def load(path: str | PathLike[str]) -> Rulebook:
 def build(document: object, earlier: Catalog | None = None) -> Rulebook:
     """Compile a rulebook from its data. Raises `InvalidRulebook` with every problem in it.
 
-    Its `rules` may include ones that were compiled with the catalog `earlier`. Those keep their cells on the
-    fields that have not changed.
+    Its `rules` may include ones that were compiled with the catalog `earlier`. Of those, only what the
+    changes since can affect is compiled again.
     """
     if not isinstance(document, dict):
         found = "an empty file" if document is None else quote(document)
@@ -60,14 +60,9 @@ def build(document: object, earlier: Catalog | None = None) -> Rulebook:
     open_ended = "fields" not in document
     policy = [spec for _, spec in parse_listed(ClauseSpec, "policy", document, problems)]
     catalog = replace(compile_catalog(complete(document, problems), problems), policy=policy)
-    unchanged = {
-        name for name, spec in catalog.fields.items() if earlier and earlier.fields.get(name) == spec
-    }
-    rules: list[Rule] = []
-    for rule in _rule_specs(document, problems):
-        spec, cells = (rule.spec, rule.cells) if isinstance(rule, Rule) else (rule, {})
-        known = {name: cell for name, cell in cells.items() if name in unchanged}
-        rules += filter(None, [compile_rule(spec, catalog, problems, known)])
+    if earlier and _for_rules(earlier) == _for_rules(catalog):
+        catalog = replace(catalog, actions=earlier.actions)
+    rules = _rules(document, catalog, earlier, problems)
     _check_lookups(catalog, rules, problems)
     effects = ((one.spec.run, one.title) for one in catalog.actions.values() if one.effect and one.spec.run)
     check_posts(catalog.lookups.items(), effects, problems)
@@ -96,9 +91,8 @@ def with_rules(rulebook: Rulebook, rules: Iterable[Rule | dict[str, Any]], *, wh
 
     Unless they are the `whole` table, they cannot tell whether a lookup's tool has an effect.
     """
-    problems, catalog, table = Problems(), rulebook.catalog, list[Rule]()
-    for rule in _rule_specs({"rules": list(rules)}, problems):
-        table += filter(None, [rule if isinstance(rule, Rule) else compile_rule(rule, catalog, problems)])
+    problems, catalog = Problems(), rulebook.catalog
+    table = _rules({"rules": list(rules)}, catalog, catalog, problems)
     if whole:
         _check_lookups(catalog, table, problems)
     check_policy(catalog, table, problems)
@@ -138,14 +132,29 @@ def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[s
     yield from ((alias, titles[intent]) for alias, intent in catalog.aliases.items() if intent in titles)
 
 
-def _rule_specs(document: dict[str, Any], problems: Problems) -> Iterator[RuleSpec | Rule]:
-    """Each well-formed rule, parsed. One that is compiled already is given as it is."""
-    seen = set()
+def _for_rules(catalog: Catalog) -> object:
+    """All of a catalog that its compiled actions and rules depend on."""
+    actions = {name: action.written or action.spec for name, action in catalog.actions.items()}
+    return list(catalog.fields.items()), catalog.reads, catalog.settings.timezone, catalog.levels, actions
+
+
+def _rules(
+    document: dict[str, Any], catalog: Catalog, earlier: Catalog | None, problems: Problems
+) -> list[Rule]:
+    """Each well-formed rule. One compiled with `earlier` is kept whole if that has the very same actions."""
+    before, is_same = (earlier.fields, earlier.actions is catalog.actions) if earlier else ({}, False)
+    unchanged = {name for name, spec in before.items() if catalog.fields.get(name) == spec}
+    rules, seen = list[Rule](), set[str]()
     for number, data in numbered("rules", document, problems):
-        rule = data if isinstance(data, Rule) else parse_entry(RuleSpec, "rules", number, data, problems)[1]
-        if rule is None:
+        old = data if isinstance(data, Rule) else None
+        if (spec := old.spec if old else parse_entry(RuleSpec, "rules", number, data, problems)[1]) is None:
             continue
-        if rule.id in seen:
-            problems.add(("rules", rule.id, "id"), f"another rule has the id {quote(rule.id)}; change one")
-        seen.add(rule.id)
-        yield rule
+        if spec.id in seen:
+            problems.add(("rules", spec.id, "id"), f"another rule has the id {quote(spec.id)}; change one")
+        seen.add(spec.id)
+        if old and is_same:
+            rules.append(old)
+        else:
+            known = {name: cell for name, cell in old.cells.items() if name in unchanged} if old else None
+            rules += filter(None, [compile_rule(spec, catalog, problems, known)])
+    return rules

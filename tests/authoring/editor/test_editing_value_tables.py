@@ -263,12 +263,14 @@ def compiled(draft):
     return rulebook_of(draft)
 
 
-def test_a_changed_row_decides_at_once(page, draft):
+def test_a_changed_row_decides_at_once_and_no_rule_is_compiled_again(page, draft):
     facts = {"tier": "gold", "cabin": "economy"}
-    assert compiled(draft).decide(facts).rule == "R1"
+    before = compiled(draft)
+    assert before.decide(facts).rule == "R1"
     page.set("V2", "value", "2")
     page.set("bag_fee V1", "value", "60")
     after = compiled(draft)
+    assert after.rules[0] is before.rules[0]
     assert after.decide(facts).params == {"content": "It costs 60."}
     assert after.document == engine.build(assemble(draft.entries.all())).document
 
