@@ -3,9 +3,9 @@
     python benchmarks/grid.py
     DATABASE_URL=postgresql:///postgres python benchmarks/grid.py
 
-It makes a database of its own, and exits 1 if opening or saving costs more than three times as much. The
-findings load afterwards and hold nothing up: they are timed, but not judged. PostgreSQL must run on this
-Linux machine, as its processor time is read from /proc.
+It makes a database of its own, and exits 1 if opening or saving a cell costs more than three times as much.
+The findings, which load afterwards, and saving a field, which checks every rule, are timed but not judged.
+PostgreSQL must run on this Linux machine, as its processor time is read from /proc.
 """
 
 import argparse
@@ -58,7 +58,7 @@ class Author:
         rulebook = engine.build(engine.parse_json(json.dumps(document)))
         load_rulebook(slug=slug, rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=False)
         self.draft = copy_version(source=Agent.objects.get(slug=slug).versions.get(), user=user)
-        self.client = Client(SERVER_NAME="localhost")
+        self.user, self.client = user, Client(SERVER_NAME="localhost")
         self.client.force_login(user, "console.accounts.permissions.RoleBackend")
         self.costs: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
 
@@ -78,6 +78,18 @@ class Author:
 
         row = rows_in(self.draft.entries.get(section="tables"))[-1]
         return self._saving("edit-values", row, "value", f"{self.random.randrange(10, 700)}.5")
+
+    def saving_a_field(self) -> Callable[[], None]:
+        from rules_app.authoring.editor.entries import save_entry
+
+        field = self.draft.entries.get(section="fields", name="total")
+        data = field.data | {"label": f"Total {self.random.random()}"}
+
+        def save() -> None:
+            where = {"section": "fields", "name": field.name, "entry_id": field.pk}
+            save_entry(version=self.draft, user=self.user, data=data, **where)
+
+        return save
 
     def _saving(self, page: str, row: Any, column: str, text: str) -> Callable[[], None]:
         cell = {"operation": "set", "entry": row.pk, "token": row.token, "column": column}
@@ -106,6 +118,7 @@ class Author:
         self.timed(
             ("Saving a value table's cell", self.saving_a_value()), ("…and the findings", self.findings)
         )
+        self.timed(("Saving a field", self.saving_a_field()), ("…and the findings after it", self.findings))
         self.saving()()
         self.timed(("Opening it first after an edit", self.open), ("…and its new findings", self.findings))
 
@@ -125,7 +138,7 @@ def compare(small: Author, large: Author, rounds: int) -> float:
         few, many = small.medians(label), large.medians(label)
         ratios[label] = ratio = many[0] / few[0]
         print(f"| {label} | {few[0]:.0f} | {many[0]:,.0f} | {ratio:.1f}× | {many[1] / few[1]:.1f}× |")
-    return max(ratio for label, ratio in ratios.items() if "findings" not in label)
+    return max(ratio for label, ratio in ratios.items() if "findings" not in label and "field" not in label)
 
 
 def main() -> int:
