@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 # An agent's slug and a version's number. A number that names no published version stands for the live one.
 Key = tuple[str, int]
 LIVE = 0
-# Labels come from compiled rulebooks. Compiling every agent's would push out those that the gate is using.
+# Labels come from compiled rulebooks. Compiling every agent's would make a page slow.
 MOST_MERGED = 30
 
 _ID = re.compile(r"(?P<rule>\b[Rr]ule )?(?P<quoted>“)?(?P<id>\w+(?:-\w+)*)(?(quoted)”)(?=(?P<named>,? “)?)")

@@ -140,6 +140,7 @@ COLUMNS = [
         action=models.TextField(null=True),
     ),
     migrations.AlterField("request", "version", optional_version()),
+    migrations.AddIndex("storedreply", models.Index(fields=["request_id"], name="replies_by_request")),
     migrations.AddIndex(
         "request",
         models.Index(

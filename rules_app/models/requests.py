@@ -136,3 +136,6 @@ class StoredReply(models.Model):
     request_id = models.UUIDField(default=uuid4)
     lease_ends = models.DateTimeField(db_index=True)
     encrypted = models.TextField(blank=True, db_column="sealed")
+
+    class Meta:
+        indexes = [models.Index(fields=["request_id"], name="replies_by_request")]

@@ -15,7 +15,7 @@ from django.db.models import QuerySet
 from audit_app.recording.events import Change, record_change
 from rules_app import engine
 from rules_app.errors import Refused
-from rules_app.models import Entry, Version
+from rules_app.models import Agent, Entry, Version
 
 SECTIONS = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
 CATALOG_SECTIONS = ("settings", "policy", *engine.NAMED_SECTIONS)
@@ -28,10 +28,13 @@ T = TypeVar("T")
 
 
 class PerRevision(Generic[T]):
-    """Caches a function of a version until the version is edited, which changes its revision."""
+    """Caches a function of a version until the version is edited, which changes its revision.
 
-    def __init__(self, compute: Callable[[Version], T], size: int) -> None:
-        self._compute, self._size = compute, size
+    It keeps `size` results, and `per_agent` more for each agent.
+    """
+
+    def __init__(self, compute: Callable[[Version], T], size: int, per_agent: int = 0) -> None:
+        self._compute, self._size, self._per_agent = compute, size, per_agent
         self._cache: OrderedDict[UUID, T] = OrderedDict()
         self._lock = Lock()
 
@@ -47,9 +50,11 @@ class PerRevision(Generic[T]):
         return result
 
     def keep(self, version: Version, result: T) -> None:
+        needs_more = self._per_agent and len(self._cache) >= self._size
+        most = self._size + (self._per_agent * Agent.objects.count() if needs_more else 0)
         with self._lock:
             self._cache[version.revision] = result
-            if len(self._cache) > self._size:
+            if len(self._cache) > most:
                 self._cache.popitem(last=False)
 
 
@@ -166,7 +171,7 @@ def compile_draft(version: Version) -> engine.Rulebook:
 
 
 # Drafts change often, so they have their own cache and cannot evict a live version.
-_published = PerRevision(_compile, size=128)
+_published = PerRevision(_compile, size=128, per_agent=1)
 _drafts = PerRevision(compile_draft, size=_DRAFTS_KEPT)
 
 
