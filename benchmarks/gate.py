@@ -23,6 +23,8 @@ from serving import body, decide, load, send, served, servers_seconds, start, wi
 from console.client import Client, Guard
 
 TARGET, MANY = 0.5, 32
+# The bare view is faster with two threads than with many, on either database.
+BARE_THREADS = 2
 BARE, KEYED = "Bare view", "A decision, with an Idempotency-Key"
 BARE_VIEW = Path(__file__).resolve().parents[2] / "shared/tools/bare_view.py"
 # The amount is given ten messages before the call.
@@ -81,16 +83,15 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=3, help="of each round")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--bare", type=Path, default=BARE_VIEW, help="the bare view's file")
-    parser.add_argument("--bare-threads", type=int, default=32 if os.environ.get("DATABASE_URL") else 2)
+    parser.add_argument("--workers", type=int, default=1, help="the gate's processes; the bare view has one")
     parser.add_argument("--brief", action="store_true", help="time only the decision with a key")
     options = parser.parse_args()
     if not options.bare.is_file():
         sys.exit(f"There is no bare view at {options.bare}. Name its file with --bare.")
-    with served() as (port, headers), ExitStack() as stack:
+    with served(workers=options.workers) as (port, headers), ExitStack() as stack:
         database = f"{os.environ['INTERLOCK_HOME']}/bare.sqlite3"
-        threads = options.bare_threads
         bare = start(
-            stack, "bare:application", threads, BARE_VIEW=str(options.bare.resolve()), BARE_DB=database
+            stack, "bare:application", BARE_THREADS, BARE_VIEW=str(options.bare.resolve()), BARE_DB=database
         )
         key = headers["Authorization"].removeprefix("Bearer ")
         client = stack.enter_context(Client(f"http://127.0.0.1:{port}", "bench", key))

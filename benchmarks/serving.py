@@ -103,7 +103,7 @@ def load(port: int, call: Callable[[HTTPConnection], object], clients: int, seco
 
 
 @contextmanager
-def served(rulebook: engine.Rulebook | None = None) -> Iterator[tuple[int, dict[str, str]]]:
+def served(rulebook: engine.Rulebook | None = None, workers: int = 1) -> Iterator[tuple[int, dict[str, str]]]:
     """Its port, and the headers of a call."""
     with ExitStack() as stack:
         os.environ["INTERLOCK_HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
@@ -119,7 +119,7 @@ def served(rulebook: engine.Rulebook | None = None) -> Iterator[tuple[int, dict[
         load_rulebook(slug="bench", rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
         key = create_key(actor="benchmark", agent=Agent.objects.get(), name="benchmark")
         headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-        yield start(stack, "console.wsgi:application"), headers
+        yield start(stack, "console.wsgi:application", GRANIAN_WORKERS=str(workers)), headers
 
 
 def free_port() -> int:
