@@ -10,14 +10,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import inf, nextafter
 from operator import xor
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from ..parse.cells import Cell, Range
+from ..parse.document import FieldSpec
 from ..parse.plain import exact
 from ..problems import InvalidValue
-
-if TYPE_CHECKING:
-    from .catalog import Catalog
 
 # A number whose size is between these passes the check on digits and, if it is whole, is exactly a float.
 _SMALLEST, _LARGEST = 1e-100, 1e15
@@ -35,6 +33,19 @@ class _Row(Protocol):
     def cells(self) -> Mapping[str, Cell]: ...
 
 
+class _Catalog(Protocol):
+    """What a table needs of the catalog, which itself holds the value tables."""
+
+    @property
+    def fields(self) -> Mapping[str, FieldSpec]: ...
+
+    @property
+    def checks(self) -> Mapping[str, Callable[[object], Any]]: ...
+
+    @property
+    def null_if_absent(self) -> frozenset[str]: ...
+
+
 R = TypeVar("R", bound=_Row)
 # Each cell with its rule's bit. Bits make poor dict keys: Python gives powers of two only 61 hashes.
 _Cells = Sequence[tuple[int, Cell]]
@@ -50,7 +61,7 @@ class Column:
     numbers above `edges[n - 1]` up to `edges[n]`, or None if those numbers need checking.
     """
 
-    def __init__(self, catalog: "Catalog", name: str, cells: _Cells, everything: int) -> None:
+    def __init__(self, catalog: _Catalog, name: str, cells: _Cells, everything: int) -> None:
         self.spec = spec = catalog.fields[name]
         self.check = catalog.checks[name]
         self.null_if_absent = name in catalog.null_if_absent
@@ -72,7 +83,7 @@ class Column:
 class DiscreteColumn(Column):
     """A column of text, enum values or booleans."""
 
-    def __init__(self, catalog: "Catalog", name: str, cells: _Cells, everything: int) -> None:
+    def __init__(self, catalog: _Catalog, name: str, cells: _Cells, everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
         values = (True, False) if spec.type == "boolean" else spec.values
@@ -92,7 +103,7 @@ class OrderedColumn(Column):
     between it and the second, and so on.
     """
 
-    def __init__(self, catalog: "Catalog", name: str, cells: _Cells, everything: int) -> None:
+    def __init__(self, catalog: _Catalog, name: str, cells: _Cells, everything: int) -> None:
         super().__init__(catalog, name, cells, everything)
         spec = self.spec
         spans = [(bit, [Range.of(t) for t in cell.terms if t is not None]) for bit, cell in cells]
@@ -128,7 +139,7 @@ class OrderedColumn(Column):
 class Table(Generic[R]):
     """The enabled rules, by column. With `open_ended`, a fact that is not a field is ignored."""
 
-    def __init__(self, catalog: "Catalog", rules: Sequence[R], *, open_ended: bool) -> None:
+    def __init__(self, catalog: _Catalog, rules: Sequence[R], *, open_ended: bool) -> None:
         self.rules = rules
         self.open_ended = open_ended
         cells: dict[str, list[tuple[int, Cell]]] = defaultdict(list)
