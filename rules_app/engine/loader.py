@@ -1,6 +1,6 @@
 """Loading a rulebook: parse and compile a document, or list everything that is wrong with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -25,9 +25,11 @@ from .parse.document import (
     ScenarioSpec,
     ScoreRowSpec,
     Settings,
+    Spec,
 )
 from .parse.entries import keys_of, numbered, parse_entry, parse_listed, parse_section
 from .parse.files import MAX_FILE_BYTES, read_document
+from .parse.plain import dump_json
 from .problems import InvalidRulebook, Problem, Problems, quote, unknown
 from .rulebook import Rulebook
 
@@ -132,10 +134,12 @@ def _tools_with_effects(catalog: Catalog, rules: list[Rule]) -> Iterator[tuple[s
     yield from ((alias, titles[intent]) for alias, intent in catalog.aliases.items() if intent in titles)
 
 
-def _for_rules(catalog: Catalog) -> object:
-    """All of a catalog that its compiled actions and rules depend on."""
+def _for_rules(catalog: Catalog) -> str:
+    """All of a catalog that its compiled actions and rules depend on. It is text, so that order counts."""
     actions = {name: action.written or action.spec for name, action in catalog.actions.items()}
-    return list(catalog.fields.items()), catalog.reads, catalog.settings.timezone, catalog.levels, actions
+    sections: list[Mapping[str, Spec]] = [catalog.fields, catalog.levels, actions]
+    specs = [{name: spec.to_data() for name, spec in section.items()} for section in sections]
+    return dump_json([specs, catalog.reads, catalog.settings.timezone])
 
 
 def _rules(

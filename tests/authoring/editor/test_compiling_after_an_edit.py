@@ -1,7 +1,7 @@
 import pytest
 
 from rules_app import engine
-from rules_app.authoring.editor.edits import InvalidEdit
+from rules_app.authoring.editor.edits import InvalidEdit, editing
 from rules_app.authoring.editor.entries import save_entry
 from rules_app.authoring.editor.rules import delete_rule, set_cell
 from rules_app.authoring.editor.stored_rows import editing_rows
@@ -89,6 +89,20 @@ def test_an_edit_that_spoils_a_compiled_rule_is_refused(draft, author, section, 
         change(draft, author, section, name, **changes)
     assert refusal.value.problems[0].place[:2] == ("rules", rule)
     assert document_of(draft) == before
+
+
+def test_an_edit_that_only_reorders_an_actions_changes_is_kept(draft, author):
+    for targets in (["order.locked", "order.open"], ["order.open", "order.locked"]):
+        change(draft, author, "actions", "ACT_LOCK", changes=dict.fromkeys(targets, "true"))
+        assert list(draft.entries.get(name="ACT_LOCK").data["changes"]) == targets
+
+
+def test_saving_an_action_after_the_actions_were_reordered_does_not_give_it_anothers_settings(draft, author):
+    before = rulebook_of(draft).document["actions"]
+    with editing(draft, author) as editor:
+        editor.move(draft.entries.get(name="ACT_LOCK"), 0)
+    change(draft, author, "actions", "ACT_LOCK")
+    assert list(document_of(draft)["actions"].items()) == list(before.items())[::-1]
 
 
 def test_whether_a_lookup_has_an_effect_is_judged_on_all_the_rules(draft, author):
