@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from rules_app.gate import controls
 from tests.showroom import Showroom
 
 
@@ -18,7 +19,9 @@ def queries_by_page(showroom):
 
 
 @pytest.mark.sweep
-def test_no_page_makes_more_queries_for_more_rows(transactional_db, shop_server):
+def test_no_page_makes_more_queries_for_more_rows(transactional_db, shop_server, monkeypatch):
+    # A conversation that fell into the canary by chance would give pages one more version to read.
+    monkeypatch.setattr(controls, "keyed_hash", lambda _: f"{99:x}")
     showroom = Showroom(shop_server)
     for _ in range(2):
         showroom.add_rows()
