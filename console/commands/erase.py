@@ -35,7 +35,8 @@ def run(options: argparse.Namespace) -> int:
         try:
             lines, found = _work_through(parts)
             if options.yes and found:
-                erasures.confirm(actor=actor, erasures=parts)
+                while not erasures.confirm(actor=actor, erasures=parts):
+                    _work_through(parts)
                 lines, _ = _work_through(parts)
         finally:
             erasures.cancel(parts)

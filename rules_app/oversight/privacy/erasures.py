@@ -20,7 +20,7 @@ from rules_app.store.jobs.slices import run_slice
 from .eraser import erase_further, may_go_on
 from .ownership import words_of_the_rules
 from .plans import Overtaken, Plan, Report, Work
-from .preview import look_further
+from .preview import is_outdated, look_further
 from .stores import Rows
 
 Status = Erasure.Status
@@ -61,25 +61,41 @@ def _check(agents: Collection[Agent], customer: str, named: list[str]) -> None:
             )
 
 
-@transaction.atomic
-def confirm(*, actor: str, erasures: Rows) -> None:
-    """Starts erasing. An erasure that found nothing is cancelled instead."""
-    locked = list(erasures.select_for_update(of=["self"]).order_by("pk"))
-    if not locked or not all(erasure.awaits_confirmation for erasure in locked):
-        raise Refused("This erasure is not waiting to be confirmed.")
-    for work in map(Work, locked):
-        if work.report.is_empty:
-            work.save(Status.CANCELLED)
-            continue
-        seen, work.plan.begun = work.report, False
-        work.erasure.confirmed, work.erasure.started_by = True, actor
-        work.erasure.done, work.erasure.total = 0, None
-        work.report = Report(limits_until=seen.limits_until, shared=seen.shared, versions=seen.versions)
-        work.report.id_is_a_word = seen.id_is_a_word
-        work.save(Status.RUNNING)
-        summary = f"Confirmed {work.erasure}, of one customer"
-        record_change(actor=actor, agent=work.agent.slug, summary=summary)
-        enqueue("erase", work.erasure.pk)
+def confirm(*, actor: str, erasures: Rows) -> bool:
+    """Starts erasing. An erasure that found nothing is cancelled instead.
+
+    Returns False if a preview is out of date. Then nothing is erased, and that preview is made again.
+    """
+    outdated = {one.pk for one in erasures.all() if one.awaits_confirmation and is_outdated(Work(one))}
+    with transaction.atomic():
+        locked = list(erasures.select_for_update(of=["self"]).order_by("pk"))
+        if not locked or not all(erasure.awaits_confirmation for erasure in locked):
+            raise Refused("This erasure is not waiting to be confirmed.")
+        for work in map(Work, locked):
+            if not outdated:
+                _start_erasing(work, actor)
+            elif work.erasure.pk in outdated:
+                work.plan = Plan(work.plan.customer, work.plan.named)
+                _restart(work, Report())
+    return not outdated
+
+
+def _start_erasing(work: Work, actor: str) -> None:
+    if (seen := work.report).is_empty:
+        work.save(Status.CANCELLED)
+        return
+    work.erasure.confirmed, work.erasure.started_by = True, actor
+    report = Report(limits_until=seen.limits_until, shared=seen.shared, versions=seen.versions)
+    report.id_is_a_word = seen.id_is_a_word
+    _restart(work, report)
+    record_change(actor=actor, agent=work.agent.slug, summary=f"Confirmed {work.erasure}, of one customer")
+
+
+def _restart(work: Work, report: Report) -> None:
+    work.plan.begun, work.report = False, report
+    work.erasure.done, work.erasure.total = 0, None
+    work.save(Status.RUNNING)
+    enqueue("erase", work.erasure.pk)
 
 
 def cancel(erasures: Rows) -> int:

@@ -40,6 +40,14 @@ def look_further(work: Work) -> None:
     work.save(Erasure.Status.WAITING if over else None)
 
 
+def is_outdated(work: Work) -> bool:
+    """Whether the customer's requests since the preview hold an identifying value that is new to it."""
+    agent, customer, seen = work.agent, work.plan.customer, set(map(UUID, work.plan.own))
+    later = ownership.own_requests(agent, customer) - seen
+    values = set(ownership.identifying_values(agent, customer, later)) - {customer, *work.plan.values}
+    return bool(values and values.difference(ownership.identifying_values(agent, customer, seen)))
+
+
 def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
     """Those of the requests whose effects still count in `history`."""
     if not (span := history_span(work.agent)):

@@ -90,7 +90,12 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
     if request.method == "POST":
         with flashed(request):
             if "erase" in request.POST:
-                erasures.confirm(actor=request.user.username, erasures=mine)
+                if not erasures.confirm(actor=request.user.username, erasures=mine):
+                    messages.warning(
+                        request,
+                        "Nothing was erased yet. The customer has given more personal details since this "
+                        "search, so it is being made again. Look it over, then confirm.",
+                    )
             elif erasures.cancel(mine):
                 messages.success(request, "Nothing was erased.")
                 return redirect("privacy", agent.slug)
