@@ -290,9 +290,10 @@ class BaseGuard:
                     grant.request_id, outcome.status, sent, step=grant.decision.step
                 )
             except InterlockError as error:
-                logger.error("Request %s: %s was not reported: %s", grant.request_id, outcome.status, error)
+                logger.warning("Request %s: an attempt to report it failed: %s", grant.request_id, error)
                 if not (isinstance(error, ApiError) and error.status in (400, 413)):
                     break
+        logger.error("Request %s: %s was not reported", grant.request_id, outcome.status)
         return _unreported(grant, outcome)
 
 

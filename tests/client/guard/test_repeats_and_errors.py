@@ -117,12 +117,13 @@ def test_an_error_that_is_returned_is_no_success(chat, give, relay, result):
 
 
 @pytest.mark.parametrize("number", [1e308, 5e-324, 10**250], ids=["huge", "tiny", "long"])
-def test_a_result_with_a_number_that_the_gate_cannot_read_is_reported_whole(chat, give, number):
+def test_a_result_with_a_number_that_the_gate_cannot_read_is_reported_whole(chat, give, number, caplog):
     for amount, is_ok, status in ((10, True, "succeeded"), (20, False, "unknown")):
         result = {"limit": number, "data": {"ok": is_ok, "limits": [number]}}
         chat.functions = dict.fromkeys(chat.functions, lambda result=result, **_: result)
         told = give(amount)
         assert told["status"] == Request.objects.get(pk=told["interlock"]).status == status
+    assert "not reported" not in caplog.text
 
 
 def test_an_exception_that_is_returned_counts_as_raised(chat, give):
