@@ -4,8 +4,13 @@ import os
 from typing import Any
 
 from celery import Celery, signals
+from kombu.transport import redis
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+
+# The sweep announces any job whose message is lost. kombu would put a worker's unstarted messages back as its
+# connection closes, and that ends the worker if Redis has gone.
+redis.Channel.do_restore = False
 
 app = Celery("interlock")
 app.config_from_object("django.conf:settings", namespace="CELERY")

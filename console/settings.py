@@ -36,7 +36,7 @@ EMAIL_TIMEOUT = 10
 
 # The raw CELERY_BROKER_URL variable would override the first setting, but not the read and write URLs.
 CELERY_BROKER_URL = CELERY_BROKER_READ_URL = CELERY_BROKER_WRITE_URL = environment.broker()
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "ack_emulation": False}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "interlock"
 CELERY_TASK_IGNORE_RESULT = True

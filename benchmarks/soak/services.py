@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
@@ -22,7 +23,14 @@ class Service:
 
     def start(self) -> None:
         arguments = ["serve", "--port", str(self.port)] if self.role == "server" else [self.role]
+        wait_for(self._is_port_free, 90)
         self.process, self.log = self._install.start(*arguments)
+
+    def _is_port_free(self) -> bool:
+        """A killed server may still be closing its port, or a client's connection may have been given it."""
+        with suppress(OSError), socket.create_server(("127.0.0.1", self.port)):
+            return True
+        return False
 
     def wait_until_up(self) -> None:
         wait_for(lambda: self.process.poll() is not None or self.is_up(), 300)

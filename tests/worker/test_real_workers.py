@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from celery import Celery
 from redis import Redis as Broker
 
 from rules_app import engine
@@ -106,6 +107,20 @@ def test_with_redis_down_requests_are_answered_and_their_jobs_wait(redis, open_d
     install.start("scheduler")
     wait_for(lambda: shop.effects and install.count("Job") == 0, 90)
     assert len(shop.effects) == 1
+
+
+def test_a_worker_that_holds_a_message_outlives_redis(redis, open_desk, install, shop):
+    redis.start()
+    gate, (worker, _) = open_desk(), install.start("worker", "--concurrency", "1")
+    with Celery(broker=redis.url, set_as_current=False) as app, Broker.from_url(redis.url) as broker:
+        app.send_task(dispatch.RUN_TASK, [0], queue="interlock", countdown=600)
+        wait_for(lambda: not broker.llen("interlock"), 90)
+        wait_for(lambda: any(client["cmd"] == "brpop" for client in broker.client_list()), 90)
+    redis.stop()
+    redis.start()
+    leave_for_a_worker(gate)
+    wait_for(lambda: shop.effects or worker.poll() is not None, 90)
+    assert (worker.poll(), len(shop.effects)) == (None, 1)
 
 
 def test_with_no_worker_the_brokers_queue_stops_growing(settings, monkeypatch):
