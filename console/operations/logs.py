@@ -78,6 +78,7 @@ def _trace(error: BaseException) -> Iterator[str]:
         codes = (getattr(cause, name, None) for name in ("sqlstate", "sqlite_errorname", "errno"))
         kind = f"{type(cause).__module__}.{type(cause).__name__}"
         yield " ".join([kind, *(str(code) for code in codes if code)])
-        for frame in reversed(traceback.extract_tb(cause.__traceback__)):
-            yield f"  at {frame.filename}:{frame.lineno} in {frame.name}"
+        # `extract_tb` would read each frame's source file, and keep it in memory for good.
+        for frame, line in reversed(list(traceback.walk_tb(cause.__traceback__))):
+            yield f"  at {frame.f_code.co_filename}:{line} in {frame.f_code.co_name}"
         cause = cause.__cause__ or cause.__context__
