@@ -9,14 +9,12 @@ import argparse
 import json
 import os
 import sys
-import time
-from collections.abc import Callable
 from http.client import HTTPConnection
 
 from django.db import connection
 from serving import AGENT, decide, family_seconds, load, send, served, servers_seconds, stat, with_new_key
 
-CLIENTS, BACKLOG = 4, 3000
+CLIENTS = 4
 
 
 def spent() -> tuple[float, float, int]:
@@ -25,21 +23,6 @@ def spent() -> tuple[float, float, int]:
         cursor.execute("SELECT pg_backend_pid(), pg_database_size(current_database())")
         backend, size = cursor.fetchone()
     return servers_seconds(), family_seconds(int(stat(backend)[1])), size
-
-
-def indexed_a_second(port: int, call: Callable[[HTTPConnection], None]) -> float:
-    """The server's indexer is locked out while requests pile up, and then timed."""
-    from audit_app.search.indexer import is_behind
-    from audit_app.search.writer import sole_writer
-
-    client = HTTPConnection("127.0.0.1", port)
-    with sole_writer():
-        for _ in range(BACKLOG):
-            call(client)
-    began = time.perf_counter()
-    while is_behind():
-        time.sleep(0.02)
-    return BACKLOG / (time.perf_counter() - began)
 
 
 def main() -> None:
@@ -67,7 +50,6 @@ def main() -> None:
             seal_events()
             server, database, size = ((now - then) / made for now, then in zip(spent(), before, strict=True))
             print(f"| {name} | {made:,} | {1000 * server:.1f} | {1000 * database:.1f} | {size / 1000:.1f} |")
-        print(f"\nA backlog of {BACKLOG:,} is indexed at {indexed_a_second(port, whole):,.0f} a second.")
 
 
 if __name__ == "__main__":
