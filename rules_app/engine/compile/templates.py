@@ -30,7 +30,6 @@ _PLACEHOLDER = re.compile(
 )
 _SIGN = re.compile(r"(?:\b[A-Z]{1,2})?[$€£¥￥₹₩]$")
 _QUOTE_PAIRS = ('""', "“”", "„“", "«»", "「」")
-_ENCODED_BYTES = [percent_encode(bytes([byte]), safe="") for byte in range(256)]
 CLOSING_QUOTE = re.compile('["”“»」]')
 
 
@@ -298,7 +297,7 @@ def _segment(found: re.Match[str], value: Any) -> str:
     has_dots = _has_dot_segment(text) or ("%" in text and _has_dot_segment(unquote(text)))
     if has_dots or not 0 < len(text) <= MAX_PATH_VALUE_LENGTH:
         raise InvalidValue(f"{found['name']} is {quote(text)}, which cannot stand in a path")
-    return text.encode().decode("latin-1").translate(_ENCODED_BYTES)
+    return percent_encode(text, safe="")
 
 
 def _has_dot_segment(path: str) -> bool:

@@ -55,14 +55,8 @@ def _call_for(lookup: Lookup, values: Mapping[str, Any], is_text: bool) -> Call 
             return None
     spec, tool, post = lookup.spec, None, None
     if lookup.arguments:
-        written = _written(lookup.arguments.render(values))
+        written = dump_json(lookup.arguments.render(values), sort_keys=True)
         tool = ToolCall(spec.tool, written, spec.not_found, is_text)
     if lookup.body:
         post = Post(dump_json(lookup.body.render(values)), lookup.body.is_graphql, spec.not_found)
     return Call(spec.connection, lookup.path.render(values) if lookup.path else "", tool, post)
-
-
-def _written(arguments: Mapping[str, Any]) -> str:
-    """JSON with sorted keys. Most arguments are texts, which are written without starting an encoder."""
-    members = [f"{dump_json(key)}:{dump_json(arguments[key], sort_keys=True)}" for key in sorted(arguments)]
-    return f"{{{','.join(members)}}}"
