@@ -15,8 +15,8 @@ class Plan:
     """What an erasure looks for, and how far it has come. It is stored encrypted, by field name.
 
     `named` are the values that staff typed in, and `values` are all the values to look for. `names` are those
-    that the record gave as the customer's name. `keys` and `groups` are as in `Traces`. `own` lists the
-    customer's requests that are still to be erased.
+    that the record gave as the customer's name. `shared` are not looked for, since other customers have them
+    too. `keys` and `groups` are as in `Traces`. `own` lists the requests that are still to be erased.
 
     The search has reached row `cursor` of `place`. `others` lists, for each value, the other customers whose
     requests hold it. `again` means that this round skipped rows in use, such as a conversation in mid-turn.
@@ -29,6 +29,7 @@ class Plan:
     keys: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
+    shared: list[str] = field(default_factory=list)
     groups: list[list[str]] = field(default_factory=list)
     own: list[str] = field(default_factory=list)
     begun: bool = False

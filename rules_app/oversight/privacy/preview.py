@@ -41,11 +41,16 @@ def look_further(work: Work) -> None:
 
 
 def is_outdated(work: Work) -> bool:
-    """Whether the customer's requests since the preview hold an identifying value that is new to it."""
-    agent, customer, seen = work.agent, work.plan.customer, set(map(UUID, work.plan.own))
-    later = ownership.own_requests(agent, customer) - seen
-    values = set(ownership.identifying_values(agent, customer, later)) - {customer, *work.plan.values}
-    return bool(values and values.difference(ownership.identifying_values(agent, customer, seen)))
+    """Whether the customer's requests now hold an identifying detail that is new to the preview.
+
+    A preview that found nothing would erase nothing, so any request makes it out of date.
+    """
+    plan, own = work.plan, ownership.own_requests(work.agent, work.plan.customer)
+    if work.report.is_empty:
+        return bool(own)
+    values, names, groups = _details(work, own)
+    unseen = {*values, *names} - {plan.customer, *plan.values, *plan.shared}
+    return bool(unseen) or any(group not in plan.groups for group in groups)
 
 
 def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
@@ -58,22 +63,28 @@ def effects_in_history(work: Work, ids: Collection[UUID]) -> list[Request]:
     ]
 
 
+def _details(work: Work, own: set[UUID]) -> tuple[list[str], list[str], list[list[str]]]:
+    """The values, names and groups of details that identify the customer, without those that staff gave."""
+    agent, plan = work.agent, work.plan
+    by_id = Traces(plan.customer, plan.keys, [plan.customer])
+    values = [one for one in ownership.identifying_values(agent, plan.customer, own) if one not in plan.named]
+    identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
+    names, groups = identities.names_and_groups(agent, own, identifying, by_id)
+    return values, sorted(set(names) - ownership.words_of_the_rules(agent, names) - set(plan.named)), groups
+
+
 def _begin(work: Work) -> None:
     agent, plan, report = work.agent, work.plan, work.report
     own = ownership.own_requests(agent, plan.customer)
     plan.own, plan.keys, plan.begun = sorted(map(str, own)), ownership.subject_keys(agent), True
     by_id = Traces(plan.customer, plan.keys, [plan.customer])
-    values = ownership.identifying_values(agent, plan.customer, own)
-    distinctive = [value for value in values if value not in plan.named]
-    shared = [one for one in distinctive if ownership.belongs_to_another(agent, one, own, by_id)]
-    identifying = identities.identifying_requests(agent, plan.customer, by_id).values()
-    names, plan.groups = identities.names_and_groups(agent, own, identifying, by_id)
+    values, plan.names, plan.groups = _details(work, own)
+    plan.shared = [one for one in values if ownership.belongs_to_another(agent, one, own, by_id)]
     searched = [details for details in details_that_found(agent, by_id) if details not in plan.groups]
     plan.groups += [details for details in searched if len(details) > 1 or personal_values(details)]
-    plan.names = sorted(set(names) - ownership.words_of_the_rules(agent, names) - set(plan.named))
-    plan.values = [*plan.named, *plan.names, *(one for one in distinctive if one not in shared)]
+    plan.values = [*plan.named, *plan.names, *(one for one in values if one not in plan.shared)]
     report.id_is_a_word = is_a_word(plan.customer) and plan.customer not in plan.named
-    report.requests, report.shared = len(own), len(shared)
+    report.requests, report.shared = len(own), len(plan.shared)
     for some in chunked(own, ownership.BATCH):
         unfinished = Request.objects.filter(OPEN, pk__in=some)
         report.holds += unfinished.filter(status__in=HOLDS).count()
@@ -94,6 +105,7 @@ def _count(work: Work, batch: Batch) -> None:
     if batch.place.name == STEPS:
         if common := _too_common(work, [(row.request_id, found) for row, found in hits]):
             work.plan.values = [value for value in work.plan.values if value not in common]
+            work.plan.shared += sorted(common)
             report.shared, report.mentions, report.examples = report.shared + len(common), {}, []
             start_search(work)
             return

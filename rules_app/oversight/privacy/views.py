@@ -93,7 +93,7 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
                 if not erasures.confirm(actor=request.user.username, erasures=mine):
                     messages.warning(
                         request,
-                        "Nothing was erased yet. The customer has given more personal details since this "
+                        "Nothing was erased yet. More has been recorded about the customer since this "
                         "search, so it is being made again. Look it over, then confirm.",
                     )
             elif erasures.cancel(mine):

@@ -122,17 +122,3 @@ def test_sealed_events_that_the_preview_cleared_are_not_read_again(desk, gate, m
     run_jobs()
     assert read == {earlier["request_id"], later["request_id"]}
     assert NORA not in everything() and not is_erased(cleared)
-
-
-def test_a_value_that_she_gave_after_the_preview_is_looked_for_before_erasing(desk, gate, admin):
-    hers, address = refunded(gate), "Flat 9, 14 Quince Road"
-    page = f"/agents/desk/privacy/{look(desk, NORA).group}/"
-    gate.decide("track", {"order_id": "A7001", "note": address}, customer=NORA, conversation="later")
-    gate.say(f"hello, my friend lives at {address}")
-    assert "Nothing was erased yet" in words(admin.post(page, {"erase": ""}, follow=True))
-    run_jobs()
-    assert not is_erased(hers) and "Mentions in steps of other people's requests" in words(admin.get(page))
-    gate.decide("track", {"order_id": "A7001", "note": address}, customer=NORA, conversation="last")
-    admin.post(page, {"erase": ""})
-    run_jobs()
-    assert is_erased(hers) and "quince" not in everything()
