@@ -19,6 +19,7 @@ from rules_app.models import Agent, Entry, Version
 
 SECTIONS = (*engine.NAMED_SECTIONS, *engine.LISTED_SECTIONS)
 CATALOG_SECTIONS = ("settings", "policy", *engine.NAMED_SECTIONS)
+_UNORDERED = set(engine.NAMED_SECTIONS) - set(engine.COLUMN_SECTIONS)
 _DRAFTS_KEPT = 8
 _ONLY_SHOWN = {"intents": "label", "fields": "label", "tables": "label", "lookups": "sample"}
 
@@ -120,12 +121,15 @@ def holding(rulebook: engine.Rulebook, versions: Iterable[Version]) -> Version |
     )
 
 
-def _by_place(stored: Iterable[_Stored]) -> dict[tuple[str, str | int], str]:
-    """Each body by its section and its name or, in a list, its number."""
+def _by_place(stored: Iterable[_Stored]) -> dict[tuple[str, str, int], str]:
+    """Each body by its section, its name and, where order counts, its number.
+
+    The order of the fields says which is asked for first, though the digest ignores it.
+    """
     return {
-        (section, name if section in engine.NAMED_SECTIONS else number): body
+        (section, name if section in engine.NAMED_SECTIONS else "", 0 if section in _UNORDERED else at): body
         for section, entries in groupby(stored, itemgetter(0))
-        for number, (_, name, body) in enumerate(entries)
+        for at, (_, name, body) in enumerate(entries)
     }
 
 

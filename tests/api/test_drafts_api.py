@@ -72,6 +72,25 @@ def test_a_push_makes_one_draft_and_publishes_nothing(desk, pusher):
     assert "from a push of rules.yaml" in Event.objects.latest("pk").data["summary"]
 
 
+def test_a_push_that_only_reorders_the_fields_is_a_change(desk, pusher):
+    pulled = pusher.ok("rulebook")["rulebook"]
+    first, *others = pulled["fields"]
+    for order in ([*others, first], [*reversed(others), first]):
+        document = pulled | {"fields": {name: pulled["fields"][name] for name in order}}
+        answer = push(pusher, document)
+        assert list(rulebook_of(version_of(answer)).document["fields"]) == order
+    push_and_publish(pusher, document)
+    assert push(pusher, document)["status"] == "published"
+
+
+def test_a_file_that_is_pushed_again_keeps_a_later_order_of_the_fields(desk, pusher):
+    file = named(pusher.ok("rulebook")["rulebook"], R2="New")
+    push_and_publish(pusher, file)
+    publish(file | {"fields": dict(reversed(file["fields"].items()))})
+    answer = push(pusher, file)
+    assert (answer["version"], answer["created"]) == (3, False)
+
+
 def test_whoever_made_the_key_or_uses_it_cannot_approve(desk, reviewer):
     boss, user = person("bo", desk, "administrator"), person("uma", desk, "reviewer")
     pusher = pusher_of(desk, "bo", authors=[user])

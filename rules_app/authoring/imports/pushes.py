@@ -96,7 +96,7 @@ def push_rulebook(
         editors += pulled.version.editors.all()
         start, started = pulled.base, document_of(pulled.base)
     result = rulebook
-    if agent.live and not force and rulebook.digest != agent.live.digest and start != agent.live:
+    if agent.live and not force and start != agent.live and not _holds(agent.live, rulebook):
         result = _with_later_changes(key, agent.live, rulebook, start, started, notes)
     notes += posts_refused(agent, result.catalog)
     with transaction.atomic():
@@ -104,6 +104,10 @@ def push_rulebook(
         pushed = {"key": key, "document": engine.dump_json(rulebook.document)}
         Push.objects.update_or_create(version=drafted.version, defaults=pushed)
     return replace(drafted, notes=notes)
+
+
+def _holds(live: Version, rulebook: engine.Rulebook) -> bool:
+    return live.digest == rulebook.digest and holding(rulebook, [live]) is not None
 
 
 def _with_later_changes(
@@ -188,7 +192,7 @@ def _draft_once(
     """Stores a draft, unless the live version or an open draft of it has these very rules."""
     if lock_agent(agent.pk).live_id != agent.live_id:
         raise Refused("Another version went live just now. Try again.")
-    if agent.live and agent.live.digest == rulebook.digest:
+    if agent.live and _holds(agent.live, rulebook):
         return Drafted(agent.live, False)
     drafts = agent.versions.filter(status__in=Version.OPEN, base=agent.live).order_by("-number")
     if version := holding(rulebook, drafts):
