@@ -7,8 +7,10 @@ import json
 import lzma
 import os
 import shutil
+import sqlite3
 import sys
 import tempfile
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -82,11 +84,17 @@ def keep_the_installation(install, folder):
 
     (folder / "waiting.json").write_text(json.dumps(waiting.leave(), indent=1) + "\n")
     assert not filling.empty_tables(), filling.empty_tables()
-    install.output("backup", folder / "backup.zip")
+    # An open browser goes on renewing its lease, so the backup and the database both come from one snapshot.
+    still = Install(install.home / "still")
+    still.home.mkdir()
     with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(copy := install.home / "copy")])
+        cursor.execute("VACUUM INTO %s", [str(snapshot := still.home / "interlock.sqlite3")])
+    for place in (still.home, folder):
+        shutil.copy(install.home / "secret.key", place)
+    still.output("backup", folder / "backup.zip")
+    with closing(sqlite3.connect(snapshot)) as database:
+        database.execute("VACUUM INTO ?", [str(copy := install.home / "copy")])
     (folder / "interlock.sqlite3.xz").write_bytes(lzma.compress(copy.read_bytes()))
-    shutil.copy(install.home / "secret.key", folder)
 
 
 def main():

@@ -93,8 +93,8 @@ def assert_whole(install, folder):
     install.output("audit", "verify", "--checkpoint", folder / "checkpoint.json")
 
 
-def test_the_first_release_is_kept():
-    assert {"0.1.0", "0.1.0-waiting"} <= {folder.name for folder in RELEASES}
+def test_every_release_is_kept():
+    assert {"0.1.0", "0.1.0-waiting", "0.2.0"} <= {folder.name for folder in RELEASES}
 
 
 @each_release

@@ -1,4 +1,4 @@
-downloaded_from: interlock-base-3b52898af26d5f7da7c3a9f9752b5198
+downloaded_from: interlock-base-2ae9e437e0a950e68d22e4bf6c0e4eb0
 format: 1
 name: </book>
 description: </bookabout>
