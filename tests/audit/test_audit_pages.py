@@ -41,9 +41,10 @@ def test_a_filter_that_cannot_be_read_lists_nothing_and_says_so(gate, viewer, fi
 
 def test_the_list_is_paged_at_a_constant_number_of_queries(gate, viewer, django_assert_max_num_queries):
     made = [gate.decide("chitchat")["request_id"] for _ in range(55)]
-    with django_assert_max_num_queries(21):  # On PostgreSQL, catching the index up takes a lock.
+    # On PostgreSQL, catching the index up takes a lock, and the time limit takes three statements.
+    with django_assert_max_num_queries(24):
         first = listed(viewer)
-    with django_assert_max_num_queries(14):
+    with django_assert_max_num_queries(17):
         second = listed(viewer, older=first[-1])
     assert first + second == made[::-1]
     assert listed(viewer, newer=second[0]) == first

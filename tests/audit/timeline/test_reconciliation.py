@@ -129,5 +129,5 @@ def test_a_filter_that_cannot_be_read_never_looks_like_a_clean_record(viewer, fi
 def test_the_number_of_queries_does_not_grow_with_the_rows(gate, viewer, django_assert_max_num_queries):
     for _ in range(8):
         report_in_vain(gate, gate.decide("chitchat"))
-    with django_assert_max_num_queries(11):
+    with django_assert_max_num_queries(14):  # On PostgreSQL, three of them are for the time limit.
         assert len(viewer.get("/audit/reconciliation/").context["lines"]) == 8
