@@ -83,7 +83,7 @@ class Sources:
         """Whether a quantity is this value. The latest messages are read first, as it is usually there."""
         self._latest_quantities.seek(0)
         is_said = any(has_number(set(said), name, unit, value) for said in self._latest_quantities)
-        return is_said or has_number(self.quantities, name, unit, value)
+        return is_said or has_number(self._quantities_shown, name, unit, value)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -106,7 +106,7 @@ class Sources:
 
     @cached_property
     def quantities(self) -> set[Quantity]:
-        return set(quantities_of(self.results)).union(*self.quantities_said)
+        return self._quantities_shown.union(*self.quantities_said)
 
     @cached_property
     def days(self) -> set[Day]:
@@ -125,6 +125,10 @@ class Sources:
     @cached_property
     def _latest_quantities(self) -> "seekable[list[Quantity]]":
         return seekable(list(quantities_in(text)) for text in reversed(self.said))
+
+    @cached_property
+    def _quantities_shown(self) -> set[Quantity]:
+        return set(quantities_of(self.results))
 
     @cached_property
     def _stems(self) -> set[str]:
