@@ -23,7 +23,7 @@ import httpx2
 import uvicorn
 import yaml
 from mcp_fixture import ARGUMENTS, TOOLS
-from serving import served
+from serving import free_port, served
 from starlette.requests import Request
 from starlette.responses import StreamingResponse
 
@@ -53,8 +53,7 @@ def rulebook() -> engine.Rulebook:
 
 
 def start(stack: ExitStack, command: list[str], after: list[str] | None = None) -> str:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     process = stack.enter_context(subprocess.Popen([*command, "--port", str(port), *(after or ())]))
     stack.callback(process.terminate)
     while process.poll() is None:

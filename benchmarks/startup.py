@@ -7,7 +7,6 @@ It runs on Linux only, as the server's time is read from /proc.
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,7 @@ from pathlib import Path
 from urllib.request import urlopen
 from uuid import uuid4
 
-from serving import family_seconds, send
+from serving import family_seconds, free_port, send
 
 from rules_app.examples import DEMO_DESK
 
@@ -83,8 +82,7 @@ class Server:
 
 @contextmanager
 def serve(*flags: str) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
+    port = free_port()
     os.environ["INTERLOCK_URL"] = f"http://127.0.0.1:{port}"
     command = [INTERLOCK, "serve", "--port", str(port), *flags]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
