@@ -1,9 +1,7 @@
 """The application that `interlock serve` runs in each of its processes."""
 
-import multiprocessing
 import os
 import re
-import signal
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -18,6 +16,7 @@ from django.db import close_old_connections
 
 from .server.connection_pool import ConnectionPool
 from .server.one_core import on_one_core
+from .server.stopping import die_with_the_parent, handle_the_first_stop_signal
 from .startup import collect_garbage_less_often, loading
 
 _BOUNDARY = re.compile(r';\s*boundary=(?:"[^"]*"|[^;]*)', re.IGNORECASE)
@@ -43,16 +42,10 @@ def application() -> Callable[..., Any]:
     start_dispatching()
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
-    threading.Thread(target=_stop_with_parent, name="parent", daemon=True).start()
+    die_with_the_parent()
+    handle_the_first_stop_signal()
     warm_up_for_recent_turns()
     return on_one_core(_normalize_requests(ConnectionPool(handler)))
-
-
-def _stop_with_parent() -> None:
-    """Exit when the `serve` process dies. Otherwise this worker would keep its port."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.kill(os.getpid(), signal.SIGKILL)
 
 
 def _normalize_requests(application: Callable[..., Any]) -> Callable[..., Any]:

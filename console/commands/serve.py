@@ -62,6 +62,9 @@ def _serve(options: argparse.Namespace) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    from console.server.stopping import handle_the_first_stop_signal
+
+    handle_the_first_stop_signal()
     os.environ.update(MALLOC | dict(os.environ))
     # This process may have threads by now, so forking it is unsafe.
     multiprocessing.set_start_method("spawn", force=True)

@@ -1,6 +1,5 @@
 """Passes announced jobs to Celery if there is a broker, and otherwise runs them in this process's threads."""
 
-import atexit
 import logging
 import queue
 import threading
@@ -8,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -43,7 +43,10 @@ def start_dispatching() -> None:
             target=_drain, args=(waiting, work, lock, stopping), name="jobs", daemon=True
         ).start()
     announcers[:] = [announce]
-    atexit.register(_finish, busy, stopping)
+    # Python's thread pools, which resolve host names, close before `atexit` runs. They use this hook too, and
+    # it runs the latest first.
+    import_module("concurrent.futures.thread")
+    threading._register_atexit(_finish, busy, stopping)  # type: ignore[attr-defined]
 
 
 def _finish(busy: list[threading.Lock], stopping: threading.Event) -> None:

@@ -1,12 +1,10 @@
-"""Status, metrics, logs, the limit on a key's calls, and stopping."""
+"""Status, metrics, logs, and the limit on a key's calls."""
 
 import json
 import logging
 import os
-import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from unittest.mock import Mock
 
@@ -20,14 +18,14 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from audit_app.search.indexer import index_some
 from console.operations.logs import Json, Plain
-from rules_app import engine, health
+from rules_app import health
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.models import Job, Process
 from rules_app.worker import dispatch
 from rules_app.worker.heartbeat import beat
-from tests.agents import Gate, person, refund_desk, signed_in, words
+from tests.agents import Gate, person, signed_in, words
 from tests.language.model_server import error
-from tests.processes import api, free_port, wait_for
+from tests.processes import free_port
 from tests.scripted_shop import Writes
 
 SECRET = "jo.bloggs@example.com"
@@ -135,34 +133,6 @@ def test_a_failed_request_is_logged_by_its_route_and_not_its_address(gate, caplo
     (record,) = [record for record in caplog.records if record.name == "django.request"]
     message = json.loads(Json().format(record))["message"]
     assert message.startswith("GET /api/v1/agents/<") and held["request_id"] not in message
-
-
-def test_on_sigterm_an_action_under_way_ends_and_the_log_names_its_request(install, shop_server, tmp_path):
-    (tmp_path / "desk.json").write_text(engine.dump_json(refund_desk()))
-    install.output("connection", "add", "shop", shop_server.url)
-    install.output("load", tmp_path / "desk.json", "--agent", "desk", "--publish")
-    url, _ = install.serve(
-        INTERLOCK_LOG_FORMAT="json", INTERLOCK_LOG_LEVEL="info", INTERLOCK_ACTION_SECONDS="60"
-    )
-    gate, server = (
-        api(url, "desk", install.output("key", "create", "--agent", "desk").strip()),
-        install.processes[0],
-    )
-    body = {"conversation_id": "c", "intent": "refund", "entities": {"order_id": "A1001", "note": SECRET}}
-    held = gate.post("decisions", json=body | {"context": {"customer_id": "c1"}, "execute": True}).json()
-    writes = Writes(shop_server.shop, "hang")
-    with ThreadPoolExecutor() as pool:
-        confirming = pool.submit(gate.post, f"requests/{held['request_id']}/confirm", json={"answer": "yes"})
-        wait_for(lambda: writes.seen)
-        server.send_signal(signal.SIGTERM)
-        with pytest.raises(subprocess.TimeoutExpired):
-            server.wait(1)
-        writes.released.set()
-    assert (confirming.result().json()["status"], server.wait(60)) == ("succeeded", 0)
-    log = (tmp_path / "home-0.log").read_text()
-    lines = [json.loads(line) for line in log.splitlines() if "api/v1" in line]
-    assert [(line["request_id"], line["status"]) for line in lines] == [(held["request_id"], 200)] * 2
-    assert SECRET not in log
 
 
 @pytest.mark.slow

@@ -1,0 +1,113 @@
+"""Stopping a server: it hears the signal, and finishes what it has begun."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from rules_app import engine
+from tests.agents import refund_desk
+from tests.processes import api, wait_for
+from tests.scripted_shop import Writes
+
+SECRET = "jo.bloggs@example.com"
+
+JOB_THAT_OUTLASTS_THE_MAIN_THREAD = """
+import sys, threading, time
+import django, httpx2
+django.setup()
+from rules_app.integrations.connections.transport import exchange
+from rules_app.store.jobs.queue import announcers
+from rules_app.worker import dispatch
+
+def run_job(_):
+    begun.set()
+    time.sleep(0.3)
+    print(exchange([httpx2.Request("GET", sys.argv[1])], seconds=30, limit=10_000, once=True)[0].status)
+
+begun, dispatch.run_job = threading.Event(), run_job
+dispatch.start_dispatching()
+announcers[0](1)
+begun.wait()
+"""
+
+
+@contextmanager
+def a_refund_under_way(install, shop_server, tmp_path):
+    """Yields the server and the request's id. The refund must then succeed, and the server exit."""
+    (tmp_path / "desk.json").write_text(engine.dump_json(refund_desk()))
+    install.output("connection", "add", "shop", shop_server.url)
+    install.output("load", tmp_path / "desk.json", "--agent", "desk", "--publish")
+    key = install.output("key", "create", "--agent", "desk").strip()
+    url, _ = install.serve(
+        INTERLOCK_LOG_FORMAT="json", INTERLOCK_LOG_LEVEL="info", INTERLOCK_ACTION_SECONDS="60"
+    )
+    gate, server = api(url, "desk", key), install.processes[0]
+    body = {"conversation_id": "c", "intent": "refund", "entities": {"order_id": "A1001", "note": SECRET}}
+    held = gate.post("decisions", json=body | {"context": {"customer_id": "c1"}, "execute": True}).json()
+    writes = Writes(shop_server.shop, "hang")
+    with ThreadPoolExecutor() as pool:
+        confirming = pool.submit(gate.post, f"requests/{held['request_id']}/confirm", json={"answer": "yes"})
+        wait_for(lambda: writes.seen)
+        try:
+            yield server, held["request_id"]
+        finally:
+            writes.released.set()
+    assert (confirming.result().json()["status"], server.wait(60)) == ("succeeded", 0)
+
+
+def test_on_sigterm_an_action_under_way_ends_and_the_log_names_its_request(install, shop_server, tmp_path):
+    with a_refund_under_way(install, shop_server, tmp_path) as (server, request_id):
+        server.send_signal(signal.SIGTERM)
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.wait(1)
+    log = (tmp_path / "home-0.log").read_text()
+    lines = [json.loads(line) for line in log.splitlines() if "api/v1" in line]
+    assert [(line["request_id"], line["status"]) for line in lines] == [(request_id, 200)] * 2
+    assert SECRET not in log
+
+
+@pytest.mark.slow
+def test_an_action_under_way_ends_however_often_ctrl_c_is_pressed(install, shop_server, tmp_path):
+    with a_refund_under_way(install, shop_server, tmp_path) as (server, _):
+        for _ in range(4):
+            os.killpg(server.pid, signal.SIGINT)
+            time.sleep(0.2)
+
+
+def terminate_through_another_thread(pid):
+    """Linux gives a process's signal to the thread whose id it was sent to."""
+    threads = {int(thread.name) for thread in Path(f"/proc/{pid}/task").iterdir()}
+    os.kill(min(threads - {pid}), signal.SIGTERM)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
+def test_a_signal_is_heard_whichever_thread_it_reaches(install):
+    install.serve()
+    server = install.processes[0]
+    children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
+    (child,) = (pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    terminate_through_another_thread(int(child))
+    wait_for(lambda: not Path(f"/proc/{child}").exists(), 30)
+    terminate_through_another_thread(server.pid)
+    assert server.wait(30) == 0
+
+
+def test_a_job_that_runs_as_the_process_ends_can_still_reach_a_host_by_name(shop_server, tmp_path):
+    url = shop_server.url.replace("127.0.0.1", "localhost") + "/orders/A1001"
+    variables = {"INTERLOCK_HOME": str(tmp_path), "DJANGO_SETTINGS_MODULE": "console.settings"}
+    result = subprocess.run(
+        [sys.executable, "-c", JOB_THAT_OUTLASTS_THE_MAIN_THREAD, url],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+    )
+    assert (result.stdout, result.stderr) == ("200\n", "")
