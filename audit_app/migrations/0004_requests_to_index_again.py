@@ -26,6 +26,10 @@ def new_flags(kind: str, content: dict[str, Any]) -> int:
 def raise_flags(apps: Any, editor: Any) -> None:
     rows, events = (apps.get_model("audit_app", name).objects for name in ("RequestSummary", "Event"))
     rows.filter(GreaterThan(F("flags").bitand(FALLBACK), 0), erased=True).update(stale=True)
+    # An erased expiry no longer says what expired, but only a grant can have a result afterwards.
+    expired = events.filter(kind="expiry", salt="").values("request_id")
+    late = rows.filter(pk__in=expired, status__in=("succeeded", "failed"))
+    late.update(flags=F("flags").bitor(GRANT_RAN_OUT), stale=True)
     for kind, sign in CANDIDATES.items():
         found = events.filter(kind=kind, content__contains=sign).values_list("request_id", "content")
         for request_id, content in found.iterator():

@@ -6,6 +6,7 @@ from uuid import UUID
 
 import pytest
 from django.apps import apps
+from django.db.models import F
 
 from audit_app.incidents.services import add_requests, open_incident
 from audit_app.models import RequestSummary
@@ -148,3 +149,18 @@ def test_amounts_in_different_currencies_are_summed_apart(shop_server, viewer):
     RequestSummary.objects.update(currency="")
     upgrade.fill_currencies(apps, None)
     assert (sums(), findings()) == ({"total (EUR)": 20, "total (JPY)": 20}, [])
+
+
+@pytest.mark.parametrize("status", ["succeeded", "failed"])
+def test_a_late_result_that_was_erased_before_the_upgrade_is_still_settled(gate, desk, viewer, status):
+    run_out_of_time((late := gate.confirm(gate.refund()))["request_id"])
+    assert gate.get(late)["status"] == "unknown" and gate.report(late, status)["status"] == status
+    unanswered = expired(gate)
+    ids = [UUID(one["request_id"]) for one in (late, unanswered)]
+    remove_requests(agent=desk, ids=ids, actor="ada", summary="Erased")
+    RequestSummary.objects.update(flags=F("flags").bitand(~Flag.GRANT_RAN_OUT.value), stale=True)
+
+    upgrade.raise_flags(apps, None)
+    settled = exported(viewer, "/audit/reconciliation.jsonl?standing=settled")
+    assert [(one["request_id"], one["mismatch"]) for one in settled] == [(late["request_id"], "no_report")]
+    assert findings() == []
