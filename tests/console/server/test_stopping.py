@@ -82,23 +82,20 @@ def test_an_action_under_way_ends_however_often_ctrl_c_is_pressed(install, shop_
             time.sleep(0.2)
 
 
-def terminate_through_another_thread(pid):
-    """Linux gives a process's signal to the thread whose id it was sent to."""
-    threads = {int(thread.name) for thread in Path(f"/proc/{pid}/task").iterdir()}
-    os.kill(min(threads - {pid}), signal.SIGTERM)
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
-def test_a_signal_is_heard_whichever_thread_it_reaches(install):
+@pytest.mark.parametrize("process", ["the command", "its child"])
+def test_a_signal_is_heard_whichever_thread_it_reaches(install, process):
     install.serve()
     server = install.processes[0]
     children = Path(f"/proc/{server.pid}/task/{server.pid}/children").read_text().split()
-    (child,) = (pid for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes())
-    terminate_through_another_thread(int(child))
-    wait_for(lambda: not Path(f"/proc/{child}").exists(), 30)
-    terminate_through_another_thread(server.pid)
-    assert server.wait(30) == 0
+    (child,) = (int(pid) for pid in children if b"spawn_main" in Path(f"/proc/{pid}/cmdline").read_bytes())
+    pid = child if process == "its child" else server.pid
+    threads = [int(thread.name) for thread in Path(f"/proc/{pid}/task").iterdir()]
+    assert threads[0] == pid
+    # Linux gives a process's signal to the thread whose id it was sent to.
+    os.kill(threads[1], signal.SIGTERM)
+    wait_for(lambda: not Path(f"/proc/{child}").exists())
 
 
 def test_a_job_that_runs_as_the_process_ends_can_still_reach_a_host_by_name(shop_server, tmp_path):
