@@ -14,6 +14,8 @@ from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections
 
+from rules_app import stopping
+
 from .server.connection_pool import ConnectionPool
 from .server.one_core import on_one_core
 from .server.stopping import die_with_the_parent, handle_the_first_stop_signal
@@ -39,13 +41,14 @@ def application() -> Callable[..., Any]:
     for signal_of_django in (request_started, request_finished):
         signal_of_django.disconnect(close_old_connections)
     request_finished.disconnect(close_caches)
+    handle_the_first_stop_signal()
     start_dispatching()
     start_beating(Process.Role.SERVER)
     threading.Thread(target=sweep_forever, name="sweep", daemon=True).start()
     die_with_the_parent()
-    handle_the_first_stop_signal()
     warm_up_for_recent_turns()
-    return on_one_core(_normalize_requests(ConnectionPool(handler)))
+    # Granian waits only for the requests whose callers are still connected.
+    return on_one_core(stopping.uninterrupted()(_normalize_requests(ConnectionPool(handler))))
 
 
 def _normalize_requests(application: Callable[..., Any]) -> Callable[..., Any]:

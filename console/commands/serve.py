@@ -62,13 +62,13 @@ def _serve(options: argparse.Namespace) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    from console.server.stopping import handle_the_first_stop_signal
+    from console.server.stopping import before_starting_processes, handle_the_first_stop_signal
 
     handle_the_first_stop_signal()
     os.environ.update(MALLOC | dict(os.environ))
     # This process may have threads by now, so forking it is unsafe.
     multiprocessing.set_start_method("spawn", force=True)
-    Granian(
+    server = Granian(
         "console.wsgi:application",
         factory=True,
         interface=Interfaces.WSGI,
@@ -83,4 +83,6 @@ def _serve(options: argparse.Namespace) -> None:
             settings.INTERLOCK_TURN_SECONDS + 2 * settings.INTERLOCK_ACTION_SECONDS + 15
         ),
         log_level=LogLevels.error,
-    ).serve()
+    )
+    server.on_startup(before_starting_processes())
+    server.serve()

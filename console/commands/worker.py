@@ -32,6 +32,11 @@ def _celery(*arguments: str) -> int:
         raise CommandFailed(
             "CELERY_BROKER_URL is not set. Without a broker, `serve` runs the jobs itself.", 2
         )
+    from click import Abort
+
     from console.celery import app
 
-    return int(app.start(["--quiet"] * (settings.INTERLOCK_LOG_FORMAT == "json") + list(arguments)) or 0)
+    try:
+        return int(app.start(["--quiet"] * (settings.INTERLOCK_LOG_FORMAT == "json") + list(arguments)) or 0)
+    except Abort:
+        raise KeyboardInterrupt from None

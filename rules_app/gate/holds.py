@@ -12,7 +12,7 @@ from django.utils import timezone
 from audit_app import sql
 from audit_app.models import Event
 from audit_app.recording.masks import EventParts
-from rules_app import engine, waits
+from rules_app import engine, stopping, waits
 from rules_app.language.consent.offers import Named
 from rules_app.models import Agent, Conversation, Request
 from rules_app.store.versions import rulebook_of
@@ -132,6 +132,7 @@ def _decline(locked: LockedRequest, why: str, caller: str, reply: str | None = N
     locked.log(Event.Kind.CONFIRMATION, EventParts({"answer": why, "judged_by": "code", "caller": caller}))
 
 
+@stopping.uninterrupted()
 def carry_out(begun: LockedRequest) -> Answer:
     """Send an action that was granted to the console and, in a sequence, go on to the next step."""
     result = finish_attempt(begun)

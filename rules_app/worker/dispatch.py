@@ -13,7 +13,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connection
 
-from rules_app import health
+from rules_app import health, stopping
 from rules_app.store.jobs.queue import announcers
 
 from .runner import run_job
@@ -37,34 +37,31 @@ def start_dispatching() -> None:
             waiting.put_nowait(job_id)
 
     handlers = [_send] if settings.CELERY_BROKER_URL else [_run] * THREADS
-    busy, stopping = [threading.Lock() for _ in handlers], threading.Event()
+    busy = [threading.Lock() for _ in handlers]
     for work, lock in zip(handlers, busy, strict=True):
-        threading.Thread(
-            target=_drain, args=(waiting, work, lock, stopping), name="jobs", daemon=True
-        ).start()
+        threading.Thread(target=_drain, args=(waiting, work, lock), name="jobs", daemon=True).start()
     announcers[:] = [announce]
     # Python's thread pools, which resolve host names, close before `atexit` runs. They use this hook too, and
     # it runs the latest first.
     import_module("concurrent.futures.thread")
-    threading._register_atexit(_finish, busy, stopping)  # type: ignore[attr-defined]
+    threading._register_atexit(_finish, busy)  # type: ignore[attr-defined]
 
 
-def _finish(busy: list[threading.Lock], stopping: threading.Event) -> None:
-    """At exit, waits for actions that are being sent. A longer job is restarted when its lease ends."""
-    stopping.set()
+def _finish(busy: list[threading.Lock]) -> None:
+    """At exit, waits for requests and actions, and a while for jobs. A job that is cut off is restarted."""
+    stopping.asked.set()
     deadline = time.monotonic() + settings.INTERLOCK_ACTION_SECONDS + 1
     for lock in busy:
         lock.acquire(timeout=max(0, deadline - time.monotonic()))
+    stopping.wait_for_work()
 
 
-def _drain(
-    waiting: queue.Queue[int], work: Callable[[int], None], busy: threading.Lock, stopping: threading.Event
-) -> None:
+def _drain(waiting: queue.Queue[int], work: Callable[[int], None], busy: threading.Lock) -> None:
     while True:
         job_id = waiting.get()
         try:
             with busy:
-                if not stopping.is_set():
+                if not stopping.asked.is_set():
                     work(job_id)
         except Exception as error:
             logger.warning("Job %d has to wait for the next sweep: %s", job_id, type(error).__name__)

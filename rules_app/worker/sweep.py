@@ -1,13 +1,13 @@
 """The sweep expires overdue requests, and announces again any job that a broker or a worker lost."""
 
 import logging
-import time
 from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError, close_old_connections, transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from rules_app import stopping
 from rules_app.gate.states import expire
 from rules_app.models import Job, Request, StoredReply, Transcript
 from rules_app.store.jobs.queue import announce
@@ -64,6 +64,5 @@ def sweep_and_start_chores() -> None:
 
 
 def sweep_forever() -> None:
-    while True:
-        time.sleep(SWEEP_SECONDS)
+    while not stopping.asked.wait(SWEEP_SECONDS):
         sweep_and_start_chores()

@@ -1,8 +1,10 @@
+from threading import Thread
+
 import pytest
 
 from audit_app.models import Event, RequestSummary
 from audit_app.search.totals import totals_of
-from rules_app import engine
+from rules_app import engine, stopping
 from rules_app.authoring.rollout.pauses import pause
 from rules_app.examples import Shop, start_shop
 from rules_app.examples.refund_desk.shop import ROUTES, get_order
@@ -267,6 +269,23 @@ def test_after_a_crash_between_steps_a_job_runs_the_rest_and_only_that(gate, sho
         assert progress(gate.confirm(held)) == ("ready", ["succeeded", "not_run"])
     run_jobs()
     assert (gate.get(held)["status"], effects(shop)) == ("succeeded", ["stop_parcel", "refund_order"])
+
+
+def test_a_server_that_is_stopping_waits_for_every_step(gate, shop):
+    answer, exits, waited = shop.answer, Thread(target=stopping.wait_for_work, daemon=True), []
+
+    def answer_while_it_stops(request):
+        if request.method != "GET":
+            if not waited:
+                exits.start()
+            exits.join(0.05)
+            waited.append(exits.is_alive())
+        return answer(request)
+
+    shop.answer = answer_while_it_stops
+    recall(gate)
+    exits.join(60)
+    assert (waited, exits.is_alive()) == ([True, True], False)
 
 
 @pytest.mark.django_db(transaction=True)

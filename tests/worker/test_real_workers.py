@@ -1,5 +1,7 @@
 """Real servers, Celery workers and Redis, killed at the worst moment."""
 
+import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -92,6 +94,18 @@ def test_a_worker_killed_mid_call_leaves_unknown_and_no_second_call(redis, open_
     becomes(gate, request, "unknown")
     wait_for(lambda: install.count("Job") == 0, 90)
     assert (gate.get(request).json()["status"], len(writes.seen)) == ("unknown", 1)
+
+
+def test_a_worker_finishes_its_job_when_all_its_processes_are_signalled(redis, open_desk, install, shop):
+    redis.start()
+    writes, gate = Writes(shop, "hang"), open_desk()
+    worker, _ = install.start("worker", "--concurrency", "1", INTERLOCK_ACTION_SECONDS="60")
+    request = leave_for_a_worker(gate)
+    wait_for(lambda: writes.seen, 90)
+    for sent in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        os.killpg(worker.pid, sent)
+    writes.released.set()
+    assert (worker.wait(90), gate.get(request).json()["status"], len(writes.seen)) == (0, "succeeded", 1)
 
 
 def test_with_redis_down_requests_are_answered_and_their_jobs_wait(redis, open_desk, install, shop):

@@ -7,7 +7,7 @@ from django.db import IntegrityError
 from django.db.models import F
 
 from audit_app.recording.masks import EventParts, Mask
-from rules_app import engine, language
+from rules_app import engine, language, stopping
 from rules_app.assistants.browser.connection import (
     PageView,
     briefing_for,
@@ -132,10 +132,12 @@ class _Driver:
         return language.Model(allowed, min(language.JOB_SECONDS, self._deadline - time.monotonic()))
 
     def _carry_out(self, step: Step) -> None:
-        """Continues the step from where it stopped, until it ends or an action has to wait."""
+        """Continues the step until it ends, an action has to wait, or the process is stopping."""
         earlier, backend, failed = actions_in(self.steps[:-1]), self._backend(step), False
         for action in step.actions:
             if not action.status:
+                if stopping.asked.is_set():
+                    break
                 self.run.refresh_from_db(fields=["ended_at"])
                 if failed or self.run.ended_at:
                     action.status = DROPPED

@@ -1,3 +1,4 @@
+import threading
 import time
 from copy import deepcopy
 
@@ -6,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit_app.models import Event
+from rules_app import stopping
 from rules_app.assistants.runs import driver
 from rules_app.gate.reports import settle
 from rules_app.models import Job, Request, Run
@@ -29,6 +31,23 @@ def told(model):
 def goes_on(gate, run):
     run_jobs()
     return gate.ok(f"runs/{run['run_id']}")
+
+
+def test_a_process_that_is_stopping_leaves_a_steps_next_action_to_another(drive, gate, shop, monkeypatch):
+    monkeypatch.setattr(stopping, "asked", asked := threading.Event())
+    answer = shop.answer
+
+    def answer_as_the_signal_comes(request):
+        shop.answer = answer
+        asked.set()
+        return answer(request)
+
+    shop.answer = answer_as_the_signal_comes
+    run = drive([MAIL, LIST], LIST, READ_BOTH, FINISH)
+    assert (run["status"], Request.objects.count()) == ("running", 1)
+    asked.clear()
+    run = goes_on(gate, run)
+    assert (run["ending"], statuses(run)[0], len(shop.effects)) == ("finished", ["succeeded"] * 2, 1)
 
 
 def test_a_run_plans_acts_and_is_told_the_results_until_it_finishes(drive, model):

@@ -7,7 +7,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -39,9 +40,7 @@ begun.wait()
 """
 
 
-@contextmanager
-def a_refund_under_way(install, shop_server, tmp_path):
-    """Yields the server and the request's id. The refund must then succeed, and the server exit."""
+def serve_a_held_refund(install, shop_server, tmp_path):
     (tmp_path / "desk.json").write_text(engine.dump_json(refund_desk()))
     install.output("connection", "add", "shop", shop_server.url)
     install.output("load", tmp_path / "desk.json", "--agent", "desk", "--publish")
@@ -52,12 +51,26 @@ def a_refund_under_way(install, shop_server, tmp_path):
     gate, server = api(url, "desk", key), install.processes[0]
     body = {"conversation_id": "c", "intent": "refund", "entities": {"order_id": "A1001", "note": SECRET}}
     held = gate.post("decisions", json=body | {"context": {"customer_id": "c1"}, "execute": True}).json()
+    return gate, server, held["request_id"]
+
+
+def answered(tmp_path):
+    lines = [
+        json.loads(line) for line in (tmp_path / "home-0.log").read_text().splitlines() if "api/v1" in line
+    ]
+    return [(line["request_id"], line["status"]) for line in lines]
+
+
+@contextmanager
+def a_refund_under_way(install, shop_server, tmp_path):
+    """Yields the server and the request's id. The refund must then succeed, and the server exit."""
+    gate, server, request_id = serve_a_held_refund(install, shop_server, tmp_path)
     writes = Writes(shop_server.shop, "hang")
     with ThreadPoolExecutor() as pool:
-        confirming = pool.submit(gate.post, f"requests/{held['request_id']}/confirm", json={"answer": "yes"})
+        confirming = pool.submit(gate.post, f"requests/{request_id}/confirm", json={"answer": "yes"})
         wait_for(lambda: writes.seen)
         try:
-            yield server, held["request_id"]
+            yield server, request_id
         finally:
             writes.released.set()
     assert (confirming.result().json()["status"], server.wait(60)) == ("succeeded", 0)
@@ -68,17 +81,32 @@ def test_on_sigterm_an_action_under_way_ends_and_the_log_names_its_request(insta
         server.send_signal(signal.SIGTERM)
         with pytest.raises(subprocess.TimeoutExpired):
             server.wait(1)
-    log = (tmp_path / "home-0.log").read_text()
-    lines = [json.loads(line) for line in log.splitlines() if "api/v1" in line]
-    assert [(line["request_id"], line["status"]) for line in lines] == [(request_id, 200)] * 2
-    assert SECRET not in log
+    assert answered(tmp_path) == [(request_id, 200)] * 2
+    assert SECRET not in (tmp_path / "home-0.log").read_text()
 
 
 @pytest.mark.slow
-def test_an_action_under_way_ends_however_often_ctrl_c_is_pressed(install, shop_server, tmp_path):
+def test_an_action_ends_though_its_caller_has_hung_up(install, shop_server, tmp_path):
+    gate, server, request_id = serve_a_held_refund(install, shop_server, tmp_path)
+    writes = Writes(shop_server.shop, "hang")
+    with closing(HTTPConnection(gate.base_url.host, gate.base_url.port)) as caller:
+        headers = {"Authorization": gate.headers["Authorization"], "Content-Type": "application/json"}
+        caller.request(
+            "POST", f"{gate.base_url.path}requests/{request_id}/confirm", '{"answer": "yes"}', headers
+        )
+        wait_for(lambda: writes.seen)
+    server.terminate()
+    with pytest.raises(subprocess.TimeoutExpired):
+        server.wait(1)
+    writes.released.set()
+    assert (server.wait(60), answered(tmp_path)) == (0, [(request_id, 200)] * 2)
+
+
+@pytest.mark.slow
+def test_an_action_under_way_ends_whatever_its_terminal_sends(install, shop_server, tmp_path):
     with a_refund_under_way(install, shop_server, tmp_path) as (server, _):
-        for _ in range(4):
-            os.killpg(server.pid, signal.SIGINT)
+        for sent in [signal.SIGHUP] + [signal.SIGINT] * 4:
+            os.killpg(server.pid, sent)
             time.sleep(0.2)
 
 
