@@ -37,6 +37,13 @@ def run(options: argparse.Namespace) -> int:
         rulebook, content = engine.build(document), _content(path)
         local = _read(path, content, rulebook)
         is_same = local is not None and local.rulebook.digest == rulebook.digest
+        if local and is_same and _order(local.rulebook) != _order(rulebook):
+            if not options.force:
+                raise CommandFailed(
+                    f"{path} has its fields in another order than version {pulled['version']}. Push that "
+                    "order, or overwrite it with --force."
+                )
+            is_same = False
         is_safe = options.force or is_same or not content.strip()
         if not is_safe and not (local and drafts.has(local.rulebook.digest, options.version)):
             raise CommandFailed(
@@ -49,6 +56,11 @@ def run(options: argparse.Namespace) -> int:
         write_file(path, document, mark)
     print(f"{path} has version {pulled['version']} of {options.agent}.")
     return 0
+
+
+def _order(rulebook: engine.Rulebook) -> list[str]:
+    """The order of the fields says which is asked for first, though the digest ignores it."""
+    return list(rulebook.document["fields"])
 
 
 def _content(path: Path) -> bytes:

@@ -64,6 +64,18 @@ def test_a_pull_keeps_comments_and_changes_that_were_not_pushed(console, run, tm
     assert engine.load(path).document == renamed("Theirs")
 
 
+def test_a_pull_does_not_take_another_order_of_the_fields_for_the_same(console, run, tmp_path):
+    run("pull rules.yaml --agent desk")
+    document, before = refund_desk(), (tmp_path / "rules.yaml").read_text()
+    document["fields"] = dict(reversed(document["fields"].items()))
+    publish(document)
+    status, said = run("pull rules.yaml --agent desk")
+    assert (status, "another order than version 2" in said) == (1, True)
+    assert (tmp_path / "rules.yaml").read_text() == before
+    assert run("pull rules.yaml --agent desk --force")[0] == 0
+    assert list(engine.load("rules.yaml").document["fields"]) == list(document["fields"])
+
+
 def test_errors_name_their_cause(console, run, tmp_path, monkeypatch, gate):
     (tmp_path / "bad.yaml").write_text("fields: {}\nactions: {}\nrules: [{id: R1, action: ACT_NONE}]")
     status, said = run("push bad.yaml --agent desk")
