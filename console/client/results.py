@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from .values import as_json, dumps, loads
 
 GUARD_CALL_ID = "interlock"
 UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
-_OUTLINE_KEYS = 50
+_OUTLINE_WIDTH = 50
+_OUTLINE_DEPTH = 8
+_OUTLINE_BYTES = 100_000
 _OUTLINE_LENGTH = 200
 # The API refuses a number whose digits and exponent add up to a little more than this.
 _MOST_PLACES = 200
@@ -58,7 +61,7 @@ def _is_block(value: Any) -> bool:
 
 
 def _parsed(content: Any) -> Any:
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError, ArithmeticError, RecursionError):
         if isinstance(content, str) and content.startswith(("{", "[")):
             return as_json(loads(content))
     return content
@@ -101,11 +104,12 @@ def _with_long_numbers_as_text(value: Any) -> Any:
 
 def _outline_of(result: Any) -> Any:
     """A short stand-in for a result that cannot be sent, with enough for the gate to recognise an error."""
-    if isinstance(result, str):
+    if isinstance(result := _parsed(result), str):
         return f"{result[:_OUTLINE_LENGTH]} {UNSENDABLE}"
-    if not isinstance(result, dict):
-        return UNSENDABLE
-    return {key[:_OUTLINE_LENGTH]: _short(result[key]) for key in list(result)[:_OUTLINE_KEYS]}
+    for depth in range(_OUTLINE_DEPTH, 0, -1):
+        if len(dumps(outline := _short(result, depth))) <= _OUTLINE_BYTES:
+            break
+    return _with_long_numbers_as_text(outline)
 
 
 def says_it_failed(result: Any) -> bool:
@@ -131,6 +135,14 @@ def _is_tool_message(value: Any) -> bool:
     return isinstance(value, dict) and value.get("type") == "tool" and "tool_call_id" in value
 
 
-def _short(value: Any) -> Any:
+def _short(value: Any, depth: int) -> Any:
+    if isinstance(value, str) and len(value) > _OUTLINE_LENGTH:
+        value = _parsed(value)
+    if depth and isinstance(value, dict):
+        first = islice(value.items(), _OUTLINE_WIDTH)
+        return {key[:_OUTLINE_LENGTH]: _short(inner, depth - 1) for key, inner in first}
+    if depth and isinstance(value, list):
+        rest = [UNSENDABLE] if len(value) > _OUTLINE_WIDTH else []
+        return [_short(inner, depth - 1) for inner in value[:_OUTLINE_WIDTH]] + rest
     is_short = not value or (not isinstance(value, dict | list) and len(dumps(value)) <= _OUTLINE_LENGTH)
     return value if is_short else UNSENDABLE

@@ -51,15 +51,20 @@ def with_floats(value: Any) -> Any:
 
 def as_json(result: object) -> Any:
     """Converts any result to JSON data. It never raises, because the action has already run."""
-    try:
-        data = _plain(result, ())
-        dumps(data)
-    except Exception:
-        return _safe_str(result)
-    return data
+    return _plain(result, ())
 
 
 def _plain(value: Any, ancestors: tuple[int, ...]) -> Any:
+    """Only the part that cannot be converted becomes text, so an error beside it can still be seen."""
+    try:
+        return _converted(value, ancestors)
+    except Exception:
+        return _safe_str(value)
+
+
+def _converted(value: Any, ancestors: tuple[int, ...]) -> Any:
+    if isinstance(value, int):
+        int.__repr__(value)  # Raises if it has more digits than Python will print.
     if isinstance(value, float | Decimal):
         return value if Decimal(value).is_finite() else str(value)
     if value is None or isinstance(value, str | int):
@@ -70,7 +75,7 @@ def _plain(value: Any, ancestors: tuple[int, ...]) -> Any:
     if isinstance(value, Mapping) or (hasattr(type(value), "keys") and hasattr(value, "__getitem__")):
         # A database's row, such as `sqlite3.Row`, may have keys without being a `Mapping`.
         value = dict(value)
-        return {str(key): _plain(inner, ancestors) for key, inner in value.items()}
+        return {_safe_str(key): _plain(inner, ancestors) for key, inner in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(inner, ancestors) for inner in value]
     if isinstance(value, date | time | UUID | Enum):

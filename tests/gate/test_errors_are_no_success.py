@@ -95,6 +95,8 @@ def test_a_result_that_says_that_nothing_was_done_is_a_plain_failure(result):
         "Error: order not found",
         "ValueError('no such order')",
         '{"ok": fal',
+        '{\n  "ok": fal',
+        '[{"ok": fal',
         "<?xml version='1.0'?><reply><error>no</error></reply>",
         False,
     ],

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import jiter
+
 from rules_app import engine
 
 # Keys are compared in lower case, without `_` and `-`.
@@ -39,6 +41,7 @@ _PAGE = re.compile(
     r"<(?:head|body|title|meta|script|style|h[1-6]|div|span|table|form|main|font|p|pre|center|br|b)[\s/>]",
     re.IGNORECASE,
 )
+_JSON_OBJECT = re.compile(r'[\s\[]*\{\s*"')
 _ERROR_TEXT = re.compile(
     r"\W*(?:(?:\w*error|\w*exception|fail|failed|failure|fatal)(?: \d+)?\s*(?:[:!(.]|$)"
     r"|error (?:executing|calling|invoking|while)\b|failed to\b|an error occurred|traceback \(most"
@@ -83,7 +86,7 @@ def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) ->
     if not depth and _word(result) == "false":
         return Sign("it is false")
     if isinstance(result, str):
-        if result.lstrip().startswith('{"'):
+        if _JSON_OBJECT.match(result):
             return Sign("it is JSON that cannot be read")
         return _error_in_text(result)
     inner = result if isinstance(result, list) else []
@@ -196,10 +199,12 @@ def _error_in_text(text: str) -> Sign | None:
 
 
 def _unpacked(result: Any) -> Any:
-    """Parses JSON that came as text, as it often does from tools."""
+    """Parses JSON that came as text, as it often does from tools. It may hold any number, even NaN."""
     if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
         with suppress(engine.InvalidValue):
             return engine.parse_json(result)
+        with suppress(ValueError):
+            return jiter.from_json(result.encode(), catch_duplicate_keys=True)
     return result
 
 

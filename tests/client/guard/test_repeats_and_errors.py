@@ -1,3 +1,4 @@
+import json
 from copy import deepcopy
 from types import SimpleNamespace
 
@@ -116,7 +117,7 @@ def test_an_error_that_is_returned_is_no_success(chat, give, relay, result):
     assert give(20)["status"] == "unknown"
 
 
-@pytest.mark.parametrize("number", [1e308, 5e-324, 10**250], ids=["huge", "tiny", "long"])
+@pytest.mark.parametrize("number", [1e308, 5e-324, 10**250, 10**5000], ids=["huge", "tiny", "long", "vast"])
 def test_a_result_with_a_number_that_the_gate_cannot_read_is_reported_whole(chat, give, number, caplog):
     for amount, is_ok, status in ((10, True, "succeeded"), (20, False, "unknown")):
         result = {"limit": number, "data": {"ok": is_ok, "limits": [number]}}
@@ -124,6 +125,25 @@ def test_a_result_with_a_number_that_the_gate_cannot_read_is_reported_whole(chat
         told = give(amount)
         assert told["status"] == Request.objects.get(pk=told["interlock"]).status == status
     assert "not reported" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda data: {"data": data},
+        lambda data: [data],
+        lambda data: json.dumps({"data": data}, indent=2),
+        lambda data: {"content": [{"type": "text", "text": json.dumps(data)}]},
+    ],
+    ids=["nested", "listed", "text", "MCP"],
+)
+@pytest.mark.parametrize("odd", ["x" * 1_100_000, 1e308, float("nan")], ids=["large", "huge", "nan"])
+def test_an_odd_value_neither_hides_an_error_nor_spoils_a_success(chat, give, wrap, odd):
+    for amount, is_ok, status in ((10, True, "succeeded"), (20, False, "unknown")):
+        result = wrap({"odd": odd, "ok": is_ok})
+        chat.functions = dict.fromkeys(chat.functions, lambda result=result, **_: result)
+        told = give(amount)
+        assert told["status"] == Request.objects.get(pk=told["interlock"]).status == status
 
 
 def test_an_exception_that_is_returned_counts_as_raised(chat, give):
