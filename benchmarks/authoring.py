@@ -221,6 +221,9 @@ def steps(size: dict[str, int], user: Any, folder: Path) -> Iterator[Step]:
     yield "Upload a tool list", "page", partial(visit, f"{home}tools/", upload)
     upload = {"file": named("a.json", new.read_bytes()), "base": agent.live_id}
     yield "Upload a file that was not downloaded", "page", partial(visit, home, upload)
+    renamed = re.sub(rb"\bf(\d+)\b", rb"field_\1", old.read_bytes())
+    upload = {"file": named("a.json", renamed), "base": agent.live_id}
+    yield "…and one that renames every field", "page", partial(visit, home, upload)
 
     key = create_key(actor="benchmark", agent=agent, name="pushes", scope="draft")
     api = {"headers": {"Authorization": f"Bearer {key}"}, "content_type": "application/json"}

@@ -61,26 +61,47 @@ class PerRevision(Generic[T]):
 
 def assemble(entries: Iterable[Entry]) -> Data:
     """Builds a document from entries. Every section is present, so the engine infers none."""
+    return _joined((entry.section, entry.name, entry.data) for entry in entries)
+
+
+def _joined(parts: Iterable[tuple[str, str, Data]]) -> Data:
     document: Data = {key: {} if key in engine.NAMED_SECTIONS else [] for key in SECTIONS}
-    for entry in entries:
-        if entry.section == "settings":
-            document |= entry.data
-        elif entry.section in engine.NAMED_SECTIONS:
-            document[entry.section][entry.name] = entry.data
+    for section, name, part in parts:
+        if section == "settings":
+            document |= part
+        elif section in engine.NAMED_SECTIONS:
+            document[section][name] = part
         else:
-            document[entry.section].append(entry.data)
+            document[section].append(part)
     return document
 
 
 def take_apart(document: Data) -> Iterator[Entry]:
     """Splits a validated document into unsaved entries."""
-    settings = {key: value for key, value in document.items() if key not in SECTIONS}
-    yield Entry(section="settings", position=0, body=engine.dump_json(settings))
+    for section, name, position, part in _parts(document):
+        yield Entry(section=section, name=name, position=position, body=engine.dump_json(part))
+
+
+def _parts(document: Data) -> Iterator[tuple[str, str, int, Data]]:
+    yield "settings", "", 0, {key: value for key, value in document.items() if key not in SECTIONS}
     for section in SECTIONS:
         parts = document.get(section, [])
         named = parts.items() if isinstance(parts, dict) else ((part.get("id", ""), part) for part in parts)
-        for position, (name, part) in enumerate(named):
-            yield Entry(section=section, name=name, position=position, body=engine.dump_json(part))
+        yield from ((section, name, position, part) for position, (name, part) in enumerate(named))
+
+
+def documents_beside(document: Data, versions: Iterable[Version]) -> Iterator[Data]:
+    """The versions' documents, newest first and only to read. They share entries with `document` if equal.
+
+    So an entry is parsed once, and a comparison sees at a glance that it is the same.
+    """
+    parsed = {engine.dump_json(part): part for _, _, _, part in _parts(document)}
+    entries = Entry.objects.filter(version__in=versions).order_by("-version_id", "section", "position")
+    rows = entries.values_list("version_id", "section", "name", "body").iterator()
+    for _, of_one in groupby(rows, itemgetter(0)):
+        stored = [row[1:] for row in of_one]
+        parsed |= {body: Entry(body=body).data for _, _, body in stored if body not in parsed}
+        yield _joined((section, name, parsed[body]) for section, name, body in stored)
 
 
 def excerpt(version: Version, entries: Iterable[Entry] = ()) -> engine.Rulebook:

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import groupby
-from operator import attrgetter
 from uuid import UUID
 
 from rules_app import engine, formats
 from rules_app.authoring.versions.downloads import Origin, find_origin
 from rules_app.authoring.versions.merges import Merge, document_of, merge_documents
 from rules_app.errors import Refused
-from rules_app.models import Agent, Entry, Upload, Version
-from rules_app.store.versions import Data, assemble, rulebook_of
+from rules_app.models import Agent, Upload, Version
+from rules_app.store.versions import Data, documents_beside, rulebook_of
 
 # The answer that ignores a file's download mark, so that the file is not merged.
 AS_IT_IS = "as_it_is"
@@ -102,12 +100,10 @@ def undone_by(document: Data, target: Version, but_for: Version | None = None) -
     published = target.agent.versions.filter(status=Version.Status.PUBLISHED).order_by("-number")
     others = [version for version in published if version not in (target, but_for)]
     changed: set[tuple[str, ...]] = set()
-    entries = Entry.objects.filter(version__in=others[:VERSIONS_SEARCHED] + others[VERSIONS_SEARCHED:][-1:])
-    newest_first = entries.order_by("-version_id", "section", "position").iterator()
-    for _, other in groupby(newest_first, attrgetter("version_id")):
+    for other in documents_beside(current, others[:VERSIONS_SEARCHED] + others[VERSIONS_SEARCHED:][-1:]):
         if all(difference.path in changed for difference in differences):
             break
-        for difference in engine.merge_rulebooks(current, assemble(other), current).differences:
+        for difference in engine.merge_rulebooks(current, other, current).differences:
             changed |= {difference.path[:length] for length in range(1, len(difference.path) + 1)}
     return [difference for difference in differences if difference.path in changed]
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from ..cel.normal_form import meaning_of
 from ..compile.catalog import Catalog
-from ..edit.renames import Data, rename
+from ..edit.renames import Data, check_new_name, rename_in_place
 from ..loader import build
-from ..parse.plain import dump_json
+from ..parse.plain import copied, dump_json
 from ..problems import InvalidRulebook, InvalidValue
 from ..rulebook import Rulebook
 from .changes import Change
@@ -60,14 +60,14 @@ def find_renames(old: Rulebook, new: Rulebook) -> Renames:
     catalog, sections = new.catalog, ("fields", "lookups", "actions")
     if all(getattr(old.catalog, key).keys() <= getattr(catalog, key).keys() for key in sections):
         return Renames(old)
-    document, was = old.document, dict[_Key, str]()
+    document, was = copied(old.document), dict[_Key, str]()
     tried: set[tuple[str, str, str]] = set()
     while match := next((match for match in _matches(document, catalog) if match not in tried), None):
         tried.add(match)
         section, before, after = match
         if not _is_taken(document, section, before, after):
             with suppress(InvalidValue):
-                document = _renamed(document, section, before, after)
+                _rename(document, section, before, after)
                 was[section, after] = before
     claimed = {(section, after) for section, _, after in _matched_by_name(old.document, catalog)}
     guessed = {name for _, name in was.keys() - claimed}
@@ -77,8 +77,9 @@ def find_renames(old: Rulebook, new: Rulebook) -> Renames:
         return Renames(old)
 
 
-def _matches(document: Data, new: Catalog) -> list[tuple[str, str, str]]:
-    return [*_matched_by_name(document, new), *_matched_by_definition(document, new)]
+def _matches(document: Data, new: Catalog) -> Iterator[tuple[str, str, str]]:
+    yield from _matched_by_name(document, new)
+    yield from _matched_by_definition(document, new)
 
 
 def _entries(document: Data, section: str) -> Data:
@@ -112,13 +113,13 @@ def _matched_by_definition(document: Data, new: Catalog) -> Iterator[tuple[str, 
     }
     for section, later in added.items():
         earlier = _entries(document, section)
-        twins = [
-            (before, after)
-            for before, spec in earlier.items()
-            if any(map(spec.get, ("expr", "get", "post", "tool"))) and before not in later
-            for after, other in later.items()
-            if after not in earlier and _definition(spec) == _definition(other)
-        ]
+        gone = {
+            name: _definition(spec)
+            for name, spec in earlier.items()
+            if any(map(spec.get, ("expr", "get", "post", "tool"))) and name not in later
+        }
+        come = {name: _definition(spec) for name, spec in later.items() if name not in earlier}
+        twins = [(before, after) for before in gone for after in come if gone[before] == come[after]]
         names = [name for pair in twins for name in pair]
         yield from ((section, a, b) for a, b in twins if names.count(a) == names.count(b) == 1)
 
@@ -141,11 +142,12 @@ def _is_taken(document: Data, section: str, before: str, after: str) -> bool:
     )
 
 
-def _renamed(document: Data, section: str, before: str, after: str) -> Data:
-    document = rename(document, section, before, after)
+def _rename(document: Data, section: str, before: str, after: str) -> None:
+    check_new_name(document, section, before, after)
+    rename_in_place(document, section, before, after)
     if section == "fields" and before not in document[section]:
         section = "tables"
     entries = {after if name == before else name: entry for name, entry in document[section].items()}
     for entry in entries.values() if section != "lookups" else ():
         entry["formerly"] = [name for name in entry.get("formerly", ()) if name != after]
-    return document | {section: entries}
+    document[section] = entries

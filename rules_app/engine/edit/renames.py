@@ -33,16 +33,45 @@ _PAST = {"history", "run"}
 
 def rename(document: Data, section: str, old: str, new: str) -> Data:
     """A copy of a checked document in which every use of `old` is `new`. The entry keeps its old key."""
+    check_new_name(document, section, old, new)
     document = copied(document)
+    rename_in_place(document, section, old, new)
+    return document
+
+
+def rename_value(document: Data, field: str, old: str, new: str) -> Data:
+    """A copy of a document in which the value `old` of `field` is `new` wherever it is used."""
+    document = copied(document)
+    rename_value_in_place(document, field, old, new)
+    return document
+
+
+def check_new_name(document: Data, section: str, old: str, new: str) -> None:
+    """Raises `InvalidValue` if an expression or a template that reads `old` could not read `new`."""
+    if section not in (*COLUMN_SECTIONS, "lookups"):
+        return
+    for source in (owner[key] for owner, key in _containing(_expressions(document), old)):
+        wanted = [new if found.name == old else found.name for found in references(source)]
+        if [found.name for found in references(_with_variable(source, old, new))] != wanted:
+            hint = "choose another name" if IDENTIFIER.fullmatch(new) else "use letters, digits and `_`"
+            raise InvalidValue(f"the expression {quote(source)} could not read {quote(new)}; {hint}")
+    for source in (owner[key] for owner, key in _containing(_templates(document, section), old)):
+        if len(placeholders(rename_placeholders(source, old, new))) != len(placeholders(source)):
+            raise InvalidValue(f"{quote(new)} could not stand in {quote(source)}; choose a plainer name")
+
+
+def rename_in_place(document: Data, section: str, old: str, new: str) -> None:
+    """As `rename`, for a caller that renames many entries in one copy. Call `check_new_name` first."""
     match section:
         case "fields" | "tables":
+            _rename_variable(document, section, old, new)
             _rename_field(document, old, new)
         case "lookups":
-            _rename_variable(document, old, new, list(_paths(document)))
+            _rename_variable(document, section, old, new)
             for given in _scenario_parts(document, "given"):
                 _rename_key(given, "state", old, new)
         case "intents":
-            return rename_value(document, "intent", old, new)
+            rename_value_in_place(document, "intent", old, new)
         case "actions":
             _rename_action(document, old, new)
         case "levels":
@@ -54,12 +83,9 @@ def rename(document: Data, section: str, old: str, new: str) -> Data:
             for rule in _each(document, "rules"):
                 for override in rule.get("overrides", []):
                     _replace(override, "rule", old, new)
-    return document
 
 
-def rename_value(document: Data, field: str, old: str, new: str) -> Data:
-    """A copy of a document in which the value `old` of `field` is `new` wherever it is used."""
-    document = copied(document)
+def rename_value_in_place(document: Data, field: str, old: str, new: str) -> None:
     for entry in with_cells(document):
         _replace(entry.get("when", {}), field, old, new)
     for row in document.get("tables", {}).get(field, {}).get("rows", []):
@@ -83,7 +109,6 @@ def rename_value(document: Data, field: str, old: str, new: str) -> Data:
     _rename_compared(document, paths, old, new)
     for owner, key in _locations([document.get("fields", {}).get(field, {})], "expr"):
         owner[key] = _with_literal(owner[key], resulting_literals(owner[key], old), new)
-    return document
 
 
 def obstacles_to_renaming(document: Data, section: str, old: str, field: str = "intent") -> list[str]:
@@ -105,8 +130,8 @@ def with_cells(document: Data) -> list[Data]:
 
 
 def _rename_field(document: Data, old: str, new: str) -> None:
-    _rename_variable(document, old, new, [*_paths(document), *_texts(document)])
-    for owner, key in _expressions(document):
+    asks = f"ASK_{old.upper()}", f"ASK_{new.upper()}"
+    for owner, key in _containing(_expressions(document), old):
         if _reads(owner[key], _PAST):
             owner[key] = re.sub(
                 rf"(\.(?:params|facts)\.\??){re.escape(old)}\b", lambda m: m[1] + new, owner[key]
@@ -118,14 +143,14 @@ def _rename_field(document: Data, old: str, new: str) -> None:
             _replace(action, key, old, new)
     for entry in with_cells(document):
         _rename_key(entry, "when", old, new)
-        _replace(entry, "fallback", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
+        _replace(entry, "fallback", *asks)
     for owner in (*_scenario_parts(document, "given"), *_past_actions(document)):
         for key in ("entities", "context", "facts", "params", "dropped"):
             _rename_key(owner, key, old, new)
     for expect in _scenario_parts(document, "expect"):
         _rename_key(expect, "params", old, new)
         _replace(expect, "missing", old, new)
-        _replace(expect, "action", f"ASK_{old.upper()}", f"ASK_{new.upper()}")
+        _replace(expect, "action", *asks)
 
 
 def _rename_action(document: Data, old: str, new: str) -> None:
@@ -138,22 +163,18 @@ def _rename_action(document: Data, old: str, new: str) -> None:
     _rename_compared(document, [["_", "action"]], old, new)
 
 
-def _rename_variable(document: Data, old: str, new: str, templates: list[_Location]) -> None:
-    for owner, key in _expressions(document):
-        before = [new if found.name == old else found.name for found in references(owner[key])]
-        renamed = substitute(owner[key], lambda name: new if name == old else name)
-        if [found.name for found in references(renamed)] != before:
-            hint = "choose another name" if IDENTIFIER.fullmatch(new) else "use letters, digits and `_`"
-            raise InvalidValue(f"the expression {quote(owner[key])} could not read {quote(new)}; {hint}")
-        owner[key] = renamed
+def _rename_variable(document: Data, section: str, old: str, new: str) -> None:
+    for owner, key in _containing(_expressions(document), old):
+        owner[key] = _with_variable(owner[key], old, new)
     for action in _each(document, "actions"):
         for target in list(action.get("changes") or ()):
-            _rename_key(action, "changes", target, substitute(target, lambda n: new if n == old else n))
-    for owner, key in templates:
-        renamed = rename_placeholders(owner[key], old, new)
-        if len(placeholders(renamed)) != len(placeholders(owner[key])):
-            raise InvalidValue(f"{quote(new)} could not stand in {quote(owner[key])}; choose a plainer name")
-        owner[key] = renamed
+            _rename_key(action, "changes", target, _with_variable(target, old, new))
+    for owner, key in _containing(_templates(document, section), old):
+        owner[key] = rename_placeholders(owner[key], old, new)
+
+
+def _with_variable(expression: str, old: str, new: str) -> str:
+    return substitute(expression, lambda name: new if name == old else name)
 
 
 def _rename_compared(document: Data, paths: list[list[str]], old: str, new: str) -> None:
@@ -237,16 +258,28 @@ def _texts(document: Data) -> list[_Location]:
     ]
 
 
-def _replace(owner: Data, key: str, old: str, new: str) -> None:
-    def swap(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {inner: swap(item) for inner, item in value.items()}
-        return [swap(item) for item in value] if isinstance(value, list) else new if value == old else value
+def _templates(document: Data, section: str) -> list[_Location]:
+    """The templates that may read an entry of the section. A text reads only fields."""
+    return _paths(document) if section == "lookups" else [*_paths(document), *_texts(document)]
 
+
+def _containing(locations: list[_Location], text: str) -> list[_Location]:
+    return [(owner, key) for owner, key in locations if text in owner[key]]
+
+
+def _replace(owner: Data, key: str, old: str, new: str) -> None:
     if key in owner:
-        owner[key] = swap(owner[key])
+        owner[key] = _replaced(owner[key], old, new)
+
+
+def _replaced(value: Any, old: str, new: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, old, new) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, old, new) for item in value]
+    return new if value == old else value
 
 
 def _rename_key(owner: Data, key: str, old: str, new: str) -> None:
-    if isinstance(owner.get(key), dict):
-        owner[key] = {new if name == old else name: value for name, value in owner[key].items()}
+    if isinstance(named := owner.get(key), dict) and old in named:
+        owner[key] = {new if name == old else name: value for name, value in named.items()}

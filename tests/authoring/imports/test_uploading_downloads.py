@@ -15,6 +15,7 @@ from rules_app import engine, formats
 from rules_app.authoring.imports.uploads import clear_uploads
 from rules_app.authoring.versions.drafts import copy_version, discard_draft
 from rules_app.models import Download, Version
+from rules_app.store.versions import assemble, documents_beside
 from tests.agents import document_of, person, publish, refund_desk, signed_in, words
 from tests.authoring.versions.edits import clashes, edit, rename_status, rules_of, tick
 from tests.authoring.versions.steps import change, release
@@ -171,6 +172,14 @@ def test_a_file_with_no_mark_says_what_it_would_undo(desk, client, has_base):
     assert f"{TOTAL} > 500 > 300" in words(page)
     rules = rules_of(drafted(client, choose(client, page, tick(page, "rule R6"))))
     assert ("R6" in rules, rules["R4"]["when"]["total"], rules["R3"]["name"]) == (True, {"gt": 500}, "Find")
+
+
+def test_earlier_versions_are_read_whole_and_share_what_has_not_changed(desk):
+    first, current = desk.live, lower_the_limit(desk)
+    (earlier,) = documents_beside(current, [first])
+    assert earlier == assemble(first.entries.all())
+    own = [rule["id"] for rule in earlier["rules"] if not any(rule is other for other in current["rules"])]
+    assert own == ["R4"]
 
 
 def test_a_file_that_undoes_nothing_gets_no_warning(desk, client):

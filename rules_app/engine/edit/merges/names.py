@@ -9,7 +9,16 @@ from typing import Any
 
 from ...parse.document import LISTED_SECTIONS, NAMED_SECTIONS
 from ...problems import InvalidValue, describe_place
-from ..renames import COLUMN_SECTIONS, Data, rename, rename_value, with_cells
+from ..renames import (
+    COLUMN_SECTIONS,
+    Data,
+    check_new_name,
+    rename,
+    rename_in_place,
+    rename_value,
+    rename_value_in_place,
+    with_cells,
+)
 from .lists import content
 
 _UNUSED_NAME = "no_entry_has_this_name"
@@ -38,20 +47,24 @@ class Names:
             return f"the value {name} of {describe_place((self.section, self.field))}"
         return describe_place((self.section, name))
 
-    def renamed(self, document: Data, old: str, new: str) -> Data:
-        """The document with `old` renamed everywhere. Raises `InvalidValue` if it cannot use the new name."""
-        if old == new:
-            return document
+    def check_new_name(self, document: Data, old: str, new: str) -> None:
+        """Raises `InvalidValue` if the document cannot use the new name."""
         is_column = self.section in COLUMN_SECTIONS and not self.field
-        if new in self.of(document) or (
-            is_column and any({old, new} <= {*row.get("when", ())} for row in with_cells(document))
-        ):
+        cells = (row.get("when", ()) for row in with_cells(document)) if is_column else ()
+        if new in self.of(document) or any(new in tested and old in tested for tested in cells):
             raise InvalidValue("the name is taken")
-        document = self._with_uses(document, old, new)
+        if not self.field:
+            check_new_name(document, self.section, old, new)
+
+    def rename_in_place(self, document: Data, old: str, new: str) -> None:
+        if self.field:
+            rename_value_in_place(document, self.field, old, new)
+        else:
+            rename_in_place(document, self.section, old, new)
         entries = {new if name == old else name: entry for name, entry in self.of(document).items()}
         if new in entries.get(new, {}).get("formerly", ()):
             entries[new]["formerly"].remove(new)
-        return self._with_entries(document, entries)
+        document.update(self._with_entries(document, entries))
 
     def restored(self, document: Data, name: str, source: Data) -> Data:
         """The document with the entry `name` copied back from `source`."""
@@ -60,12 +73,9 @@ class Names:
         return self._with_entries(document, dict(entries))
 
     def is_used(self, document: Data, name: str) -> bool:
-        return self._with_uses(document, name, _UNUSED_NAME) != document
-
-    def _with_uses(self, document: Data, old: str, new: str) -> Data:
         if self.field:
-            return rename_value(document, self.field, old, new)
-        return rename(document, self.section, old, new)
+            return rename_value(document, self.field, name, _UNUSED_NAME) != document
+        return rename(document, self.section, name, _UNUSED_NAME) != document
 
     def _with_entries(self, document: Data, entries: dict[str, Data]) -> Data:
         if self.field:

@@ -15,6 +15,7 @@ ORDER = "order"
 _SIDES = ("mine", "theirs")
 # A row whose id was changed, as when a sheet is numbered afresh, is still the same row.
 _ROW_LIKENESSES: list[Likeness] = [
+    id,  # Sides may share a row's very object, and then it need not be read.
     content,
     lambda row: row.get("name") and (row["id"], row["name"]),
     lambda row: content(row, without="id"),

@@ -1,10 +1,10 @@
 """Giving the three documents of a merge the same names, so that edits follow the other side's renames."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from ...parse.document import NAMED_SECTIONS
+from ...parse.plain import copied
 from ...problems import InvalidValue
 from ..renames import COLUMN_SECTIONS, Data
 from .names import Names, WasRenamed, searchable, successors
@@ -24,6 +24,8 @@ class SharedNames:
         self._was_renamed = was_renamed
         self.documents, self.merger = documents, Merger.of_entries(choices, depth=2)
         self._mine = {section: list(documents["mine"].get(section, ())) for section in NAMED_SECTIONS}
+        # Whether `documents` are copies that nothing else reads.
+        self._may_edit = False
 
     def carry_renames(self) -> None:
         for names in self._all_names():
@@ -90,14 +92,22 @@ class SharedNames:
             restored = names.restored(self.documents[side], old, self.documents["base"])
             self.documents = self.documents | {side: restored}
         elif successor is not ABSENT:
+            self._may_edit = False  # `settle_removals` still reads them, and so does the merge that it has.
             self._rename(names, dict.fromkeys(self.documents, old) | {side: successor}, successor)
 
     def _rename(self, names: Names, now: dict[str, str], new: str) -> None:
         """Rename in all three documents or none. With none, the merge sees a deletion and an addition."""
-        with suppress(InvalidValue):
-            self.documents = {
-                side: names.renamed(document, now[side], new) for side, document in self.documents.items()
-            }
-            if not names.field:
-                mine = self._mine[names.section]
-                self._mine[names.section] = [new if name == now["mine"] else name for name in mine]
+        behind = {side: old for side, old in now.items() if old != new}
+        try:
+            for side, old in behind.items():
+                names.check_new_name(self.documents[side], old, new)
+        except InvalidValue:
+            return
+        if not self._may_edit:
+            self.documents = {side: copied(document) for side, document in self.documents.items()}
+            self._may_edit = True
+        for side, old in behind.items():
+            names.rename_in_place(self.documents[side], old, new)
+        if not names.field:
+            mine = self._mine[names.section]
+            self._mine[names.section] = [new if name == now["mine"] else name for name in mine]

@@ -95,6 +95,8 @@ def merge(
 
 def same(first: Any, second: Any) -> bool:
     """Equality for which `true` is not 1."""
+    if first is second:
+        return True
     if first != second:
         return False
     if isinstance(first, dict):

@@ -4,6 +4,7 @@ from copy import deepcopy
 import pytest
 
 from rules_app import engine
+from rules_app.engine.edit.merges import shared_names
 from rules_app.examples import REFUND_DESK
 
 BASE = engine.load(REFUND_DESK.rulebook).document
@@ -116,6 +117,23 @@ def test_renames_made_in_a_file_carry_the_others_edits(mine, theirs):
         "state": "paid",
     }
     assert merged["actions"]["FIND"]["name"] == "Find"
+
+
+def test_many_renames_copy_each_document_once_and_leave_the_given_ones_alone(mine, theirs, monkeypatch):
+    for name in ("total", "status", "own_order"):
+        mine = renamed(mine, "fields", name, f"the_{name}")
+    untouched, copies = deepcopy([BASE, mine, theirs]), []
+    monkeypatch.setattr(shared_names, "copied", lambda one: copies.append(one) or deepcopy(one))
+    assert engine.build(engine.merge_rulebooks(BASE, mine, theirs).value).digest == engine.build(mine).digest
+    assert [BASE, mine, theirs] == untouched and len(copies) == 3
+
+
+def test_a_rename_that_one_side_cannot_follow_is_made_in_no_document(mine, theirs):
+    mine = renamed(mine, "fields", "total", "amount")
+    theirs["fields"]["over"] = {"type": "boolean", "from": "state", "expr": "[9].all(amount, total > amount)"}
+    names = shared_names.SharedNames({"base": BASE, "mine": mine, "theirs": theirs}, {}, lambda *_: True)
+    names.carry_renames()
+    assert [("total" in one["fields"]) for one in names.documents.values()] == [True, False, True]
 
 
 @pytest.mark.parametrize(("choose", "name"), [("mine", "amount"), ("theirs", "price")])
