@@ -1,5 +1,6 @@
 """The grid with one decision traced on it."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from rules_app import engine
@@ -16,13 +17,17 @@ _MAX_TABLE_ROWS = 30
 
 @dataclass
 class TracedGrid(Grid):
-    """`left_out` counts the rules that are not shown. A row is `elsewhere` if it is for another intent.
+    """A row is `elsewhere` if it is for another intent.
+
+    `left_out_elsewhere` counts such rules that are not shown, and `left_out` the rest that are not.
 
     `constants` and `tables` are those that the decision read. A row of theirs is `elsewhere` if another row
     gave the value.
     """
 
     left_out: int
+    left_out_elsewhere: int
+    is_decided: bool
     constants: list[tuple[str, str]]
     tables: list[Group]
 
@@ -89,7 +94,8 @@ def traced_grid(
         if is_constant(table)
     ]
     tables = [_traced_table(catalog, name, reading) for name in read if not is_constant(read[name])]
-    grid = TracedGrid(columns, rows, len(traces) - len(kept), constants, tables)
+    omitted = Counter(elsewhere) - Counter(row.elsewhere for row in rows)
+    grid = TracedGrid(columns, rows, omitted[False], omitted[True], bool(decided_by), constants, tables)
     for part in (grid, *tables):
         part.fit_to_page()
     return grid
@@ -120,7 +126,7 @@ def _traced_table(catalog: engine.Catalog, name: str, reading: engine.Reading) -
                 cell.mark = "hit" if source.id in matched else _mark(source.cells[field], field, reading)
         rows.append(row)
     about = f"{engine.COMBINING[table.combine]}." * (table.combine != "first")
-    about += f" {len(table.rows) - len(rows)} more rows are not shown." * (len(rows) < len(table.rows))
+    about += " The table is too long to show in full." * (len(rows) < len(table.rows))
     return Group(
         columns,
         rows,

@@ -3,6 +3,7 @@ from decimal import Decimal
 from html import unescape
 
 import pytest
+from django.shortcuts import render
 
 from audit_app.models import RequestSummary
 from rules_app import engine
@@ -144,9 +145,16 @@ def test_a_lit_grid_has_its_own_intents_rules_and_only_so_many_cells_of_others()
             "action": "ACT_REFUSE",
         }
 
+    def shown(grid):
+        return words(render(None, "authoring/grid/lit.html", {"grid": grid}))
+
     rulebook = engine.build({"rules": [rule(intent, n) for intent in ("mine", "other") for n in range(70)]})
     reading = engine.Reading({"intent": "mine"}, {}, {}, {})
     grid = traced_grid(rulebook, reading, None)
-    assert (len(grid.rows), grid.elsewhere, grid.left_out) == (70, 0, 70)
+    assert (len(grid.rows), grid.elsewhere, grid.left_out) == (70, 0, 0)
+    assert "70 rules for other intents are not shown" in shown(grid) and "could apply" not in shown(grid)
+    for rule, which in ((None, "the first ones"), ("mine60", "those nearest the deciding rule")):
+        grid = traced_grid(rulebook, reading, rule, most=5)
+        assert f"Of the 70 rules that could apply, only {which} are shown" in shown(grid)
     grid = traced_grid(engine.with_rules(rulebook, rulebook.rules[:9] + rulebook.rules[70:79]), reading, None)
-    assert (len(grid.rows), grid.elsewhere, grid.left_out) == (18, 9, 0)
+    assert (len(grid.rows), grid.elsewhere, grid.left_out_elsewhere) == (18, 9, 0)
