@@ -36,6 +36,12 @@ def test_a_page_that_takes_too_long_says_so_and_not_that_nothing_was_found(viewe
     assert viewer.get("/audit/incidents/").status_code == 200
 
 
+def test_the_observed_page_suggests_a_shorter_period_only_if_there_is_one(viewer, endless_trail):
+    week, day = (viewer.get("/agents/desk/observed/", {"period": period}) for period in ("7d", "24h"))
+    assert "Choose a shorter period" in words(week) and "shorter" not in words(day)
+    assert 'href="/audit/?agent=desk&amp;flag=observed"' in day.text
+
+
 def test_the_api_refuses_a_list_that_takes_too_long(desk, endless_trail):
     reader = Gate(desk)
     reader.key = create_key(actor="operator", agent=desk, name="warehouse", scope="read")

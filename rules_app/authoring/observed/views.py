@@ -41,8 +41,8 @@ def observed(request: PageRequest, agent: Agent) -> HttpResponse:
         with time_limit():
             traffic = Traffic(agent, since, only.number if only else None)
             context |= {"traffic": traffic, "new_tools": new_tools(agent, since)}
-    except TooSlow as error:
-        context["problem"] = str(error)
+    except TooSlow:
+        context |= {"too_slow": True, "is_shortest": chosen == next(iter(PERIODS))}
     return render(request, "authoring/observed/page.html", context)
 
 
