@@ -93,8 +93,8 @@ def erasure(request: PageRequest, agent: Agent, group: UUID) -> HttpResponse:
                 if not erasures.confirm(actor=request.user.username, erasures=mine):
                     messages.warning(
                         request,
-                        "Nothing was erased yet. More has been recorded about the customer since this "
-                        "search, so it is being made again. Look it over, then confirm.",
+                        "Nothing was erased yet: more was recorded about this customer after you searched. "
+                        "Check the new search below, then press “Erase for good” again.",
                     )
             elif erasures.cancel(mine):
                 messages.success(request, "Nothing was erased.")
