@@ -53,14 +53,14 @@ def name() -> str:
 
 
 class Caller:
-    def __init__(self, slug: str) -> None:
+    def __init__(self, slug: str, rulebook: engine.Rulebook | None = None) -> None:
         from django.test import Client
 
         from rules_app.authoring.review.publication import load_rulebook
         from rules_app.integrations.keys.services import create_key
         from rules_app.models import Agent
 
-        rulebook = engine.build(engine.parse_yaml(RULEBOOK))
+        rulebook = rulebook or engine.build(engine.parse_yaml(RULEBOOK))
         load_rulebook(slug=slug, rulebook=rulebook, actor="benchmark", origin="a benchmark", publish=True)
         self.agent = Agent.objects.get(slug=slug)
         key = create_key(actor="benchmark", agent=self.agent, name="benchmark")

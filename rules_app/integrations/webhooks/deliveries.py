@@ -6,12 +6,14 @@ slow receivers hold up one worker at most, however many they are.
 
 import hmac
 import secrets
+import time
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
 import httpx2
+from django.db import transaction
 from django.utils import timezone
 
 from rules_app.integrations.checks import answered
@@ -28,6 +30,8 @@ PAUSES = (5, 60, 300, 1800, 2 * 3600, 5 * 3600, 8 * 3600, 10 * 3600)
 ANSWER_SECONDS = 10.0
 ANSWER_BYTES = 65_536
 AT_ONCE_PER_WEBHOOK = 10
+# For so long a job goes on to the next notices that are due. Sending one costs far less than starting a job.
+SENDING_SECONDS = 1.0
 KEPT = timedelta(days=30)
 _PREFIX = "whsec_"
 
@@ -39,7 +43,11 @@ def deliver(delivery_id: str) -> float | None:
     with _courier() as free:
         if not free:
             return 1
-        send(_due())
+        started = time.monotonic()
+        while due := _due():
+            send(due)
+            if time.monotonic() - started > SENDING_SECONDS:
+                break
     wait = _seconds_to_wait(delivery_id)
     return None if wait is None else max(wait, 1)
 
@@ -86,8 +94,20 @@ def send(deliveries: list[Delivery]) -> None:
         except WrongKey:
             _save_result(delivery, Failure("was sent nothing, because the secret cannot be read. Replace it"))
     answers = exchange(list(requests.values()), seconds=ANSWER_SECONDS, limit=ANSWER_BYTES, proxied=True)
-    for delivery, answer in zip(requests, answers, strict=True):
-        _save_result(delivery, answer)
+    _save_results(dict(zip(requests, answers, strict=True)))
+
+
+def _save_results(answers: dict[Delivery, Answer | Failure]) -> None:
+    """They share a commit, except for rows that someone has locked: waiting for those could deadlock."""
+    rows = Delivery.objects.filter(pk__in=[delivery.pk for delivery in answers])
+    with transaction.atomic():
+        free = set(rows.select_for_update(skip_locked=True).values_list("pk", flat=True))
+        for delivery, answer in answers.items():
+            if delivery.pk in free:
+                _save_result(delivery, answer)
+    for delivery, answer in answers.items():
+        if delivery.pk not in free:
+            _save_result(delivery, answer)
 
 
 def _request(delivery: Delivery) -> httpx2.Request:

@@ -191,6 +191,17 @@ def test_a_slow_receiver_holds_up_one_worker_and_not_another_receivers_notices(r
     assert Delivery.objects.filter(result="The receiver did not answer in time.").count() == 10
 
 
+@pytest.mark.parametrize(("seconds", "sent"), [(3600, 5), (-1, 2)])
+def test_one_job_goes_on_through_a_backlog_until_its_time_is_up(receiver, agent, monkeypatch, seconds, sent):
+    monkeypatch.setattr(deliveries, "AT_ONCE_PER_WEBHOOK", 2)
+    monkeypatch.setattr(deliveries, "SENDING_SECONDS", seconds)
+    add(receiver.url)
+    for _ in range(5):
+        notify(agent, UNKNOWN, {})
+    deliveries.deliver(str(Delivery.objects.first().pk))
+    assert len(receiver.seen) == Delivery.objects.filter(delivered=True).count() == sent
+
+
 def test_turning_a_webhook_off_stops_what_waits(receiver, agent, admin):
     add(receiver.url)
     notify(agent, UNKNOWN, {})
