@@ -83,6 +83,17 @@ def test_a_push_that_only_reorders_the_fields_is_a_change(desk, pusher):
     assert push(pusher, document)["status"] == "published"
 
 
+@pytest.mark.parametrize("goes_back", [False, True], ids=["pulled before", "pulled after and put back"])
+def test_a_push_changes_the_order_of_the_fields_only_if_its_author_did(desk, pusher, goes_back):
+    file, first = pusher.ok("rulebook")["rulebook"], rulebook_of(desk.live).document
+    publish(first | {"fields": dict(reversed(first["fields"].items()))})
+    if goes_back:
+        file = pusher.ok("rulebook")["rulebook"] | {"fields": file["fields"]}
+    answer = push(pusher, named(file, R2="New"))
+    order = list(rulebook_of(version_of(answer)).document["fields"])
+    assert (order, names_in(answer, "R2")) == (list(first["fields"])[:: 1 if goes_back else -1], ["New"])
+
+
 def test_a_file_that_is_pushed_again_keeps_a_later_order_of_the_fields(desk, pusher):
     file = named(pusher.ok("rulebook")["rulebook"], R2="New")
     push_and_publish(pusher, file)

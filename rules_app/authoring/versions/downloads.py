@@ -42,7 +42,8 @@ def export_version(version: Version, ending: str, user: Any) -> formats.Exported
 def remember(version: Version, user: Any) -> tuple[UUID, Data]:
     """Return the version's mark and document. A draft can change, so a copy of its document is stored."""
     rulebook, is_published = rulebook_of(version), version.status == Version.Status.PUBLISHED
-    mark = _marker(version.agent)(version.digest if is_published else rulebook.digest)
+    content = _marker(version.agent)(version.digest if is_published else rulebook.digest)
+    mark = UUID(bytes=content + _order_of_fields(rulebook))
     if is_published:
         Download.objects.filter(mark=mark, user=user).delete()
     else:
@@ -62,20 +63,27 @@ def find_origin(agent: Agent, user: Any, mark: UUID) -> Origin | None:
     kept = copies.filter(user=user).first()
     if kept is None:
         mark_of, published = _marker(agent), agent.versions.filter(status=Version.Status.PUBLISHED)
-        alike = [version for version in published.order_by("-number") if mark_of(version.digest) == mark]
-        if version := max(alike, key=lambda candidate: candidate.was_live, default=None):
-            return Origin(version, version.base, rulebook_of(version).document)
+        alike = [one for one in published.order_by("-number") if mark.bytes.startswith(mark_of(one.digest))]
+        for version in sorted(alike, key=lambda candidate: not candidate.was_live):
+            if mark.bytes.endswith(_order_of_fields(rulebook := rulebook_of(version))):
+                return Origin(version, version.base, rulebook.document)
         kept = copies.first()
     return Origin(kept.version, kept.base, kept.data) if kept else None
 
 
-def _marker(agent: Agent) -> Callable[[str], UUID]:
-    """Return the function that turns a rulebook's digest into its mark.
+def _marker(agent: Agent) -> Callable[[str], bytes]:
+    """Return the function that turns a rulebook's digest into the first 12 bytes of its mark.
 
     The creation time of the first version distinguishes this agent from others with the same slug.
     """
     started = agent.versions.order_by("number").values_list("created_at", flat=True).first()
-    return lambda digest: uuid5(NAMESPACE_OID, f"{agent.slug} {started and started.timestamp()} {digest}")
+    identity = f"{agent.slug} {started and started.timestamp()}"
+    return lambda digest: uuid5(NAMESPACE_OID, f"{identity} {digest}").bytes[:12]
+
+
+def _order_of_fields(rulebook: engine.Rulebook) -> bytes:
+    """A mark's last 4 bytes. The digest ignores this order, but a merge must know who changed it."""
+    return uuid5(NAMESPACE_OID, " ".join(rulebook.document["fields"])).bytes[:4]
 
 
 def clear_downloads() -> None:
