@@ -57,7 +57,13 @@ def edits_beside_the_grid(old: Data, new: Data) -> list[EntryEdit]:
         settings = {name: {k: v for k, v in table.items() if k != "rows"} for name, table in tables.items()}
         return document | {"rules": [], "scoring": [], "tables": settings}
 
-    return entry_edits(without_rows(old), without_rows(new))
+    edits = entry_edits(without_rows(old), without_rows(new))
+    before, after = (
+        {"fields": [name for name in one["fields"] if name in other["fields"]]}
+        for one, other in ((old, new), (new, old))
+    )
+    reordered = EntryEdit(("fields", ""), "the order in which fields are asked for", before, after)
+    return edits + [reordered] * (before != after)
 
 
 def data_at(parts: dict[Key, Part], key: Key) -> Data | None:

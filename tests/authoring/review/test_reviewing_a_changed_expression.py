@@ -1,6 +1,7 @@
 from uuid import uuid4
 
 from rules_app import engine
+from rules_app.authoring.editor.edits import editing
 from rules_app.store.versions import behaviour_of
 from tests.agents import signed_in, words
 from tests.authoring.editor.test_entry_forms import as_posted
@@ -23,3 +24,12 @@ def test_a_new_label_changes_nothing_for_customers(draft, author):
     page = words(signed_in(author).get(draft.url("review")))
     assert "Nothing changes for customers" in page and "It is theirs" in page
     assert behaviour_of(draft) == behaviour_of(draft.base)
+
+
+def test_another_order_of_the_fields_is_shown_as_an_edit(draft, author):
+    client = signed_in(author)
+    assert "Nothing was edited" in words(client.get(draft.url("review")))
+    with editing(draft, author) as editor:
+        editor.move(draft.entries.get(section="fields", name="own_order"), 0)
+    page = " ".join(words(client.get(draft.url("review"))).split())
+    assert "Changed the order in which fields are asked for" in page and "Nothing was edited" not in page
