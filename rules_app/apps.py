@@ -21,7 +21,8 @@ class RulesConfig(AppConfig):
         from audit_app.incidents.views import form_sharing
         from audit_app.sealing import verification
 
-        from .integrations.connections.built_in import BROWSER, LOOKUPS, SENDERS
+        from .gate.built_in_senders import SENDERS
+        from .integrations.connections.built_in import BROWSER, LOOKUPS
         from .integrations.webhooks.notices import notify
         from .shared_forms import shared_form
         from .store.jobs.queue import enqueue

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from audit_app.models import Event
 from audit_app.recording.masks import EventParts
-from rules_app.integrations.connections.built_in import SENDERS
 
 from .answers import Answer, answer
+from .built_in_senders import SENDERS
 from .controls import is_paused, version_in_force
 from .outcomes import judge
 from .reports import conclude

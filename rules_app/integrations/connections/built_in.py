@@ -10,8 +10,6 @@ BROWSER = engine.BROWSER
 
 # Each takes the run's id and the path, and returns the value or an `engine.Unavailable`.
 LOOKUPS: dict[str, Callable[[UUID | None, str], Any]] = {}
-# Each takes a locked request, runs its action, and returns what was sent.
-SENDERS: dict[str, Callable[[Any], Any]] = {}
 
 
 def without_page(result: Any) -> Any:
