@@ -1,4 +1,4 @@
-downloaded_from: interlock-base-2ae9e437e0a950e68d22e4bf6c0e4eb0
+downloaded_from: interlock-base-0550c556d1275bd49f689cb5cc434626
 format: 1
 name: </book>
 description: </bookabout>
