@@ -7,7 +7,7 @@ from pathlib import Path
 from uuid import UUID
 
 from rules_app import engine, formats
-from rules_app.formats.exchange import read_mark, write_mark
+from rules_app.formats.exchange import order_of_fields, read_mark, write_mark
 
 from . import CommandFailed, Subparsers, ending_for, save, write_file
 from .remote import console_drafts
@@ -37,20 +37,25 @@ def run(options: argparse.Namespace) -> int:
         rulebook, content = engine.build(document), _content(path)
         local = _read(path, content, rulebook)
         is_same = local is not None and local.rulebook.digest == rulebook.digest
-        if local and is_same and _order(local.rulebook) != _order(rulebook):
-            if not options.force:
-                raise CommandFailed(
-                    f"{path} has its fields in another order than version {pulled['version']}. Push that "
-                    "order, or overwrite it with --force."
-                )
-            is_same = False
         is_safe = options.force or is_same or not content.strip()
         if not is_safe and not (local and drafts.has(local.rulebook.digest, options.version)):
             raise CommandFailed(
                 f"{path} has changes that the console does not. Push them, pull into another file, "
                 "or overwrite them with --force."
             )
-    if local and is_same and mark and (remarked := _remarked(path, content, local, mark)):
+    is_reordered = local is not None and _order(local.rulebook, rulebook) != _order(rulebook, local.rulebook)
+    if local and is_reordered and not options.force and not _has_the_pulled_order(local):
+        raise CommandFailed(
+            f"{path} has its fields in another order than version {pulled['version']}. Push that order and "
+            "pull the version that it makes, or overwrite it with --force."
+        )
+    if (
+        local
+        and is_same
+        and not is_reordered
+        and mark
+        and (remarked := _remarked(path, content, local, mark))
+    ):
         save(path, remarked)
     else:
         write_file(path, document, mark)
@@ -58,9 +63,13 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _order(rulebook: engine.Rulebook) -> list[str]:
-    """The order of the fields says which is asked for first, though the digest ignores it."""
-    return list(rulebook.document["fields"])
+def _order(rulebook: engine.Rulebook, other: engine.Rulebook) -> list[str]:
+    """The fields that both have. Their order says which is asked for first, though the digest ignores it."""
+    return [name for name in rulebook.document["fields"] if name in other.document["fields"]]
+
+
+def _has_the_pulled_order(local: formats.Loaded) -> bool:
+    return local.mark is not None and local.mark.bytes.endswith(order_of_fields(local.rulebook))
 
 
 def _content(path: Path) -> bytes:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
-from uuid import UUID
+from uuid import NAMESPACE_OID, UUID, uuid5
 
 from rules_app import engine
 
@@ -104,6 +104,11 @@ def write_mark(mark: UUID) -> str:
 def read_mark(text: object) -> UUID | None:
     found = _MARK.fullmatch(text.strip()) if isinstance(text, str) else None
     return UUID(found[1]) if found else None
+
+
+def order_of_fields(rulebook: engine.Rulebook) -> bytes:
+    """A mark's last 4 bytes. The digest ignores this order, but a merge must know who changed it."""
+    return uuid5(NAMESPACE_OID, " ".join(rulebook.document["fields"])).bytes[:4]
 
 
 def with_mark(document: Document, mark: UUID | None) -> Document:

@@ -64,16 +64,28 @@ def test_a_pull_keeps_comments_and_changes_that_were_not_pushed(console, run, tm
     assert engine.load(path).document == renamed("Theirs")
 
 
-def test_a_pull_does_not_take_another_order_of_the_fields_for_the_same(console, run, tmp_path):
+def reordered(document):
+    return document | {"fields": dict(reversed(document["fields"].items()))}
+
+
+def test_a_pull_takes_the_consoles_new_order_of_the_fields(console, run):
     run("pull rules.yaml --agent desk")
-    document, before = refund_desk(), (tmp_path / "rules.yaml").read_text()
-    document["fields"] = dict(reversed(document["fields"].items()))
-    publish(document)
-    status, said = run("pull rules.yaml --agent desk")
-    assert (status, "another order than version 2" in said) == (1, True)
-    assert (tmp_path / "rules.yaml").read_text() == before
-    assert run("pull rules.yaml --agent desk --force")[0] == 0
+    publish(document := reordered(refund_desk()))
+    assert run("pull rules.yaml --agent desk")[0] == 0
     assert list(engine.load("rules.yaml").document["fields"]) == list(document["fields"])
+
+
+@pytest.mark.parametrize("has_moved_on", [False, True])
+def test_a_pull_keeps_an_order_of_the_fields_that_was_not_pushed(console, run, tmp_path, has_moved_on):
+    run("pull rules.json --agent desk")
+    path = tmp_path / "rules.json"
+    path.write_text(mine := json.dumps(reordered(json.loads(path.read_text()))))
+    if has_moved_on:
+        publish(renamed("Theirs"))
+    status, said = run("pull rules.json --agent desk")
+    assert (status, "another order than version" in said, path.read_text()) == (1, True, mine)
+    assert run("pull rules.json --agent desk --force")[0] == 0
+    assert list(engine.load(path).document["fields"]) == list(refund_desk()["fields"])
 
 
 def test_errors_name_their_cause(console, run, tmp_path, monkeypatch, gate):

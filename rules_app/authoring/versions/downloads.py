@@ -14,6 +14,7 @@ from uuid import NAMESPACE_OID, UUID, uuid5
 from django.utils import timezone
 
 from rules_app import engine, formats
+from rules_app.formats.exchange import order_of_fields
 from rules_app.models import Agent, Download, Version
 from rules_app.store.versions import Data, rulebook_of
 
@@ -43,7 +44,7 @@ def remember(version: Version, user: Any) -> tuple[UUID, Data]:
     """Return the version's mark and document. A draft can change, so a copy of its document is stored."""
     rulebook, is_published = rulebook_of(version), version.status == Version.Status.PUBLISHED
     content = _marker(version.agent)(version.digest if is_published else rulebook.digest)
-    mark = UUID(bytes=content + _order_of_fields(rulebook))
+    mark = UUID(bytes=content + order_of_fields(rulebook))
     if is_published:
         Download.objects.filter(mark=mark, user=user).delete()
     else:
@@ -65,7 +66,7 @@ def find_origin(agent: Agent, user: Any, mark: UUID) -> Origin | None:
         mark_of, published = _marker(agent), agent.versions.filter(status=Version.Status.PUBLISHED)
         alike = [one for one in published.order_by("-number") if mark.bytes.startswith(mark_of(one.digest))]
         for version in sorted(alike, key=lambda candidate: not candidate.was_live):
-            if mark.bytes.endswith(_order_of_fields(rulebook := rulebook_of(version))):
+            if mark.bytes.endswith(order_of_fields(rulebook := rulebook_of(version))):
                 return Origin(version, version.base, rulebook.document)
         kept = copies.first()
     return Origin(kept.version, kept.base, kept.data) if kept else None
@@ -79,11 +80,6 @@ def _marker(agent: Agent) -> Callable[[str], bytes]:
     started = agent.versions.order_by("number").values_list("created_at", flat=True).first()
     identity = f"{agent.slug} {started and started.timestamp()}"
     return lambda digest: uuid5(NAMESPACE_OID, f"{identity} {digest}").bytes[:12]
-
-
-def _order_of_fields(rulebook: engine.Rulebook) -> bytes:
-    """A mark's last 4 bytes. The digest ignores this order, but a merge must know who changed it."""
-    return uuid5(NAMESPACE_OID, " ".join(rulebook.document["fields"])).bytes[:4]
 
 
 def clear_downloads() -> None:
