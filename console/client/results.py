@@ -1,20 +1,14 @@
 """Preparing a function's result for the gate, which judges whether it is a success."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
-from .values import as_json, dumps, loads
+from .outlines import outline_of
+from .values import as_json, dumps, parsed
 
 GUARD_CALL_ID = "interlock"
-UNSENDABLE = "[The result could not be sent: it was too large, or the API could not read it.]"
-_OUTLINE_WIDTH = 50
-_OUTLINE_DEPTH = 8
-_OUTLINE_BYTES = 100_000
-_OUTLINE_LENGTH = 200
 # The API refuses a number whose digits and exponent add up to a little more than this.
 _MOST_PLACES = 200
 _TEXT_KEYS = {"type", "text", "id", "annotations", "cache_control", "_meta"}
@@ -44,7 +38,7 @@ class Output:
 
     @property
     def data(self) -> Any:
-        return _parsed(self.value)
+        return parsed(self.value)
 
     def beside(self, note: str) -> Any:
         """What the model gets in place of this output."""
@@ -60,13 +54,6 @@ def _is_block(value: Any) -> bool:
     return value.get("type") in _ATTACHMENTS and not value.keys().isdisjoint(_SOURCE_KEYS)
 
 
-def _parsed(content: Any) -> Any:
-    with suppress(ValueError, ArithmeticError, RecursionError):
-        if isinstance(content, str) and content.startswith(("{", "[")):
-            return as_json(loads(content))
-    return content
-
-
 def plain_result(returned: object) -> Any:
     """The result as JSON data, unwrapped from any LangChain tool message. An error is given MCP's form."""
     if isinstance(returned, Exception):
@@ -80,7 +67,7 @@ def plain_result(returned: object) -> Any:
             return {"isError": True, "content": message.get("content")}
     if not _is_tool_message(result):
         return result
-    return _parsed(result.get("content")) if result["tool_call_id"] == GUARD_CALL_ID else result
+    return parsed(result.get("content")) if result["tool_call_id"] == GUARD_CALL_ID else result
 
 
 def forms_of(result: Any) -> Iterator[Any]:
@@ -88,7 +75,7 @@ def forms_of(result: Any) -> Iterator[Any]:
     yield result
     if (readable := _with_long_numbers_as_text(result)) != result:
         yield readable
-    yield _outline_of(readable)
+    yield _with_long_numbers_as_text(outline_of(readable))
 
 
 def _with_long_numbers_as_text(value: Any) -> Any:
@@ -100,16 +87,6 @@ def _with_long_numbers_as_text(value: Any) -> Any:
         return value
     _, digits, exponent = Decimal(text := dumps(value)).as_tuple()
     return text if len(digits) + abs(int(exponent)) > _MOST_PLACES else value
-
-
-def _outline_of(result: Any) -> Any:
-    """A short stand-in for a result that cannot be sent, with enough for the gate to recognise an error."""
-    if isinstance(result := _parsed(result), str):
-        return f"{result[:_OUTLINE_LENGTH]} {UNSENDABLE}"
-    for depth in range(_OUTLINE_DEPTH, 0, -1):
-        if len(dumps(outline := _short(result, depth))) <= _OUTLINE_BYTES:
-            break
-    return _with_long_numbers_as_text(outline)
 
 
 def says_it_failed(result: Any) -> bool:
@@ -133,16 +110,3 @@ def _tool_messages(result: Any) -> list[Any]:
 
 def _is_tool_message(value: Any) -> bool:
     return isinstance(value, dict) and value.get("type") == "tool" and "tool_call_id" in value
-
-
-def _short(value: Any, depth: int) -> Any:
-    if isinstance(value, str) and len(value) > _OUTLINE_LENGTH:
-        value = _parsed(value)
-    if depth and isinstance(value, dict):
-        first = islice(value.items(), _OUTLINE_WIDTH)
-        return {key[:_OUTLINE_LENGTH]: _short(inner, depth - 1) for key, inner in first}
-    if depth and isinstance(value, list):
-        rest = [UNSENDABLE] if len(value) > _OUTLINE_WIDTH else []
-        return [_short(inner, depth - 1) for inner in value[:_OUTLINE_WIDTH]] + rest
-    is_short = not value or (not isinstance(value, dict | list) and len(dumps(value)) <= _OUTLINE_LENGTH)
-    return value if is_short else UNSENDABLE

@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -18,6 +19,23 @@ MAX_DIGITS = 1000
 
 def loads(text: str | bytes) -> Any:
     return json.loads(text, parse_float=Decimal)
+
+
+def parsed(content: Any) -> Any:
+    """The data in a text that is a JSON object or list. Anything else is returned as it is."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(content, str) and content.startswith(("{", "[")):
+            return as_json(json.loads(content, parse_int=_or_text(int), parse_float=_or_text(Decimal)))
+    return content
+
+
+def _or_text(number: Callable[[str], object]) -> Callable[[str], object]:
+    def read(text: str) -> object:
+        with suppress(ValueError, ArithmeticError):
+            return number(text)
+        return text
+
+    return read
 
 
 def dumps(value: object, **options: Any) -> str:

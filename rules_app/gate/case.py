@@ -14,6 +14,7 @@ from rules_app.store.versions import rulebook_of
 
 from .identity import customer_in, is_same_customer
 from .instructions import Data, Instruction, SequenceStep
+from .outlines import reads_a_gap
 from .plan import Plan
 from .replies import ANOTHER_CUSTOMER, REPLIES, words_for
 from .screen import ScreenedCall
@@ -54,7 +55,7 @@ class Progress:
     `facts` are the fields' values at the latest check. `referred` is whether it has gone to staff.
     `done` has a sentence for each step of a sequence that has succeeded. `told` is whether its conversation
     has been given an outcome that came late, if it never went to staff. `identified` is the customer whom its
-    result named. `withheld` means that it named a second customer, which enforcing does not pass on.
+    result named. `withheld` means that it may name a second customer, so enforcing does not pass it on.
     Such a result is kept apart, in `withheld_result`, for that customer's erasure to find.
 
     `tool_calls` are the lookups that the caller ran for its decision, or None if that caller cannot run any.
@@ -201,12 +202,16 @@ class Case:
         """
         progress, steps = self.progress, self.instruction.steps
         self.also_mask(self.mask.including(result))
-        if status == Status.SUCCEEDED:
+        identifies = ran.identifies if (ran := catalog.actions.get(self.step.action)) else None
+        may_name_anybody = status == Status.SUCCEEDED and reads_a_gap(identifies, result)
+        if may_name_anybody:
+            progress.withheld = True
+        elif status == Status.SUCCEEDED:
             self._identify(catalog, result, identify)
         if progress.withheld and not self.instruction.observed:
             progress.withheld_result = result
             progress.executions.append({"status": str(Status.FAILED), "result": None, "at": at.isoformat()})
-            return Status.FAILED, ANOTHER_CUSTOMER
+            return Status.FAILED, REPLIES[Status.FAILED] if may_name_anybody else ANOTHER_CUSTOMER
         execution = {"status": str(status), "result": result, "at": at.isoformat()}
         progress.executions.append(execution | ({"action": self.step.action} if steps else {}))
         if self.instruction.observed:

@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from rules_app import engine
-from rules_app.integrations.connections.results import error_in_read
+from rules_app.integrations.connections.results import error_in_read, unpacked
+
+from .outlines import reads_a_gap
 
 # What a tool answers in place of an id. Case, `_`, `-` and punctuation are ignored.
 _NOBODY = re.compile(
@@ -24,6 +26,8 @@ def customer_in(catalog: engine.Catalog, action: engine.Action, result: Any) -> 
     if action.identifies is None or catalog.subject is None:
         return None
     data = _as_data(result)
+    if reads_a_gap(action.identifies, data):
+        return None
     if not (action.succeeded(data) if action.success else error_in_read(data) is None):
         return None
     try:
@@ -40,10 +44,10 @@ def is_same_customer(one: Any, other: Any) -> bool:
 
 def _as_data(result: Any) -> Any:
     """Reads JSON that came as text. A bare number stays text, which keeps an id's leading zeros."""
-    if isinstance(result, str) and result.lstrip().startswith(("{", "[", '"')):
+    if isinstance(result, str) and result.lstrip().startswith('"'):
         with suppress(engine.InvalidValue):
             return engine.parse_json(result)
-    return result
+    return unpacked(result)
 
 
 def _as_id(spec: engine.FieldSpec, found: Any) -> Any:

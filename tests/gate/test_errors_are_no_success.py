@@ -97,6 +97,7 @@ def test_a_result_that_says_that_nothing_was_done_is_a_plain_failure(result):
         '{"ok": fal',
         '{\n  "ok": fal',
         '[{"ok": fal',
+        pytest.param({"data": f'{{"ok": false, "count": {"9" * 5000}}}'}, id="a vast number"),
         "<?xml version='1.0'?><reply><error>no</error></reply>",
         False,
     ],

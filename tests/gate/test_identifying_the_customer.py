@@ -86,7 +86,7 @@ def test_a_second_customer_is_refused_and_their_result_withheld(gate, desk):
     client = signed_in(person("vi", desk, "viewer"))
     pages = [words(client.get(f"/audit/requests/{one['request_id']}/")) for one in (first, second)]
     assert f"It identified the customer as {ADA}." in pages[0]
-    assert "named a second customer, so it was withheld" in pages[1]
+    assert "a second customer or was too large to check, so it was withheld" in pages[1]
 
 
 def test_the_callers_context_wins(gate):

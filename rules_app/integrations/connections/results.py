@@ -42,6 +42,8 @@ _PAGE = re.compile(
     re.IGNORECASE,
 )
 _JSON_OBJECT = re.compile(r'[\s\[]*\{\s*"')
+# jiter refuses a number of several thousand digits.
+_TOO_MANY_DIGITS = re.compile(r"(?<!\d)(\d{1000})\d+")
 _ERROR_TEXT = re.compile(
     r"\W*(?:(?:\w*error|\w*exception|fail|failed|failure|fatal)(?: \d+)?\s*(?:[:!(.]|$)"
     r"|error (?:executing|calling|invoking|while)\b|failed to\b|an error occurred|traceback \(most"
@@ -82,7 +84,7 @@ def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) ->
     """
     if is_page(result):
         return Sign("it is an HTML page")
-    result = _unpacked(result)
+    result = unpacked(result)
     if not depth and _word(result) == "false":
         return Sign("it is false")
     if isinstance(result, str):
@@ -95,7 +97,7 @@ def error_in_effect(result: Any, meant: Collection[str] = (), depth: int = 0) ->
         if signs := [*_flags(parts), *_statuses(parts, meant), *_errors(parts), *_error_messages(parts)]:
             mixed = any(parts.get(key) is True for key in _GOOD_FLAGS) or _mentions(_MAY_HAVE_RUN, parts)
             return Sign(signs[0].why, any(sign.plain for sign in signs) and not mixed)
-        inner = [_unpacked(value) for key, value in parts.items() if key in _WRAPPERS]
+        inner = [unpacked(value) for key, value in parts.items() if key in _WRAPPERS]
         # GraphQL puts a mutation's errors under its name.
         payloads = parts["data"].values() if isinstance(parts.get("data"), dict) else ()
         for payload in (_normalised(one) for one in payloads if isinstance(one, dict)):
@@ -114,7 +116,7 @@ def error_in_read(result: Any) -> Sign | None:
 
     A record's own `status` and `error` are data, so they count only if the result holds nothing else.
     """
-    result = _unpacked(result)
+    result = unpacked(result)
     if isinstance(result, str):
         return _error_in_text(result)
     if not isinstance(result, dict):
@@ -198,13 +200,13 @@ def _error_in_text(text: str) -> Sign | None:
     return Sign("it reads as an error") if _ERROR_TEXT.match(text[:_MAX_CHARACTERS]) else None
 
 
-def _unpacked(result: Any) -> Any:
+def unpacked(result: Any) -> Any:
     """Parses JSON that came as text, as it often does from tools. It may hold any number, even NaN."""
     if isinstance(result, str) and result.lstrip().startswith(("{", "[")):
         with suppress(engine.InvalidValue):
             return engine.parse_json(result)
         with suppress(ValueError):
-            return jiter.from_json(result.encode(), catch_duplicate_keys=True)
+            return jiter.from_json(_TOO_MANY_DIGITS.sub(r"\1", result).encode(), catch_duplicate_keys=True)
     return result
 
 
