@@ -27,6 +27,18 @@ def test_a_preview_shows_the_diff_and_the_findings_and_stores_no_version(desk, a
     assert desk.versions.count() == 1
 
 
+def test_a_preview_lists_another_order_of_the_fields(desk, author):
+    document, edit = refund_desk(), "Changed the order in which fields are asked for"
+    for fields, is_listed in (
+        (document["fields"], False),
+        (dict(reversed(document["fields"].items())), True),
+    ):
+        page = upload(
+            signed_in(author), "new.json", engine.dump_json(document | {"fields": fields}), desk.live
+        )
+        assert (edit in " ".join(words(page).split())) == is_listed
+
+
 def test_a_plain_table_is_asked_about_and_becomes_a_draft(desk, author):
     client = signed_in(author)
     page = upload(client, "post.csv", "size,carrier,owner\n< 3,cycle,Ann\n>= 3,truck,Bob\n")
