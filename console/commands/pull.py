@@ -43,29 +43,19 @@ def run(options: argparse.Namespace) -> int:
                 f"{path} has changes that the console does not. Push them, pull into another file, "
                 "or overwrite them with --force."
             )
-    is_reordered = local is not None and _order(local.rulebook, rulebook) != _order(rulebook, local.rulebook)
-    if local and is_reordered and not options.force and not _has_the_pulled_order(local):
+    # The order of the fields says which is asked for first, though the digest ignores it.
+    moved = local and engine.moved(list(local.rulebook.document["fields"]), list(rulebook.document["fields"]))
+    if local and moved and not options.force and not _has_the_pulled_order(local):
         raise CommandFailed(
             f"{path} has its fields in another order than version {pulled['version']}. Push that order and "
             "pull the version that it makes, or overwrite it with --force."
         )
-    if (
-        local
-        and is_same
-        and not is_reordered
-        and mark
-        and (remarked := _remarked(path, content, local, mark))
-    ):
+    if local and is_same and not moved and mark and (remarked := _remarked(path, content, local, mark)):
         save(path, remarked)
     else:
         write_file(path, document, mark)
     print(f"{path} has version {pulled['version']} of {options.agent}.")
     return 0
-
-
-def _order(rulebook: engine.Rulebook, other: engine.Rulebook) -> list[str]:
-    """The fields that both have. Their order says which is asked for first, though the digest ignores it."""
-    return [name for name in rulebook.document["fields"] if name in other.document["fields"]]
 
 
 def _has_the_pulled_order(local: formats.Loaded) -> bool:
